@@ -1,0 +1,31 @@
+//! Reading a run's logs and artifacts with Kubernetes rights.
+//!
+//! `services/proxy` drops the caller's identity, so the caller first proves it to admission, with a dry-run create
+//! of an [`AccessRequest`], and takes away a short-lived ticket.
+
+use kube::CustomResource;
+use macro_rules_attribute::apply;
+
+/// The header that carries a ticket.
+pub const TICKET_HEADER: &str = "remit-ticket";
+
+/// A request to read one run's logs and artifacts.
+#[apply(record)]
+#[derive(CustomResource)]
+#[kube(group = "remit.dev", version = "v1alpha1", kind = "AccessRequest", namespaced)]
+#[kube(doc = "How the remit CLI asks to read a run's logs and artifacts. It is created as a dry run, never stored.")]
+pub struct AccessRequestSpec {
+    /// The WorkflowRun, in this namespace.
+    pub run: String,
+    /// Admission's answer, if the caller may get `workflowruns/log`.
+    pub grant: Option<Grant>,
+}
+
+/// Leave to read one run for 60 seconds.
+#[apply(record)]
+pub struct Grant {
+    /// The value for the `remit-ticket` header.
+    pub ticket: String,
+    /// The path on the API server under which the run's data lies.
+    pub path: String,
+}

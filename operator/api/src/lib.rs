@@ -1,0 +1,74 @@
+//! Remit's resources and the Runner protocol's messages. Nothing here does I/O.
+//!
+//! A comment on a resource's field is also its `kubectl explain` text, so it speaks to users.
+
+/// A struct in the style of the Kubernetes API: camelCase, with empty fields left out.
+macro_rules! record {
+    ($($item:tt)*) => {
+        #[serde_with::apply(
+            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+            BTreeMap => #[serde(default, skip_serializing_if = "BTreeMap::is_empty")],
+            bool => #[serde(default, skip_serializing_if = "std::ops::Not::not")],
+        )]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        #[serde(rename_all = "camelCase")]
+        $($item)*
+    };
+}
+
+/// An enum of plain words.
+macro_rules! keywords {
+    ($($item:tt)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema, strum::Display)]
+        $($item)*
+    };
+}
+
+/// Serialises a type as the text of its `Display` and `FromStr`, which must match `pattern`.
+macro_rules! written_as_text {
+    ($type:ty, $pattern:literal) => {
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl schemars::JsonSchema for $type {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($type).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!({"type": "string", "pattern": $pattern})
+            }
+        }
+    };
+}
+
+mod access;
+mod contract;
+mod decision;
+mod envelope;
+mod failure;
+pub mod protocol;
+pub mod receipt;
+mod role;
+mod run;
+pub mod signing;
+mod status;
+mod value;
+mod worker;
+mod workflow;
+
+pub use self::{
+    access::*, contract::*, decision::*, envelope::*, failure::*, role::*, run::*, status::*, value::*, worker::*,
+    workflow::*,
+};

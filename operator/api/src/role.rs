@@ -1,0 +1,84 @@
+//! The AgentRole resource.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::CustomResource;
+use macro_rules_attribute::apply;
+
+use crate::{Budget, Criterion, Output, Verdict, Worker};
+
+/// One job, described so that an agent could do it cold.
+#[apply(record)]
+#[derive(CustomResource, Default)]
+#[kube(group = "remit.dev", version = "v1alpha1", kind = "AgentRole", namespaced, category = "remit")]
+#[kube(shortname = "arole", status = "AgentRoleStatus", derive = "PartialEq")]
+#[kube(doc = "One job, described so that an agent could do it cold, with the contract that its work must meet.")]
+#[kube(printcolumn(name = "Worker", type_ = "string", json_path = ".spec.worker.type"))]
+#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(name = "Summary", type_ = "string", json_path = ".spec.summary"))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+pub struct AgentRoleSpec {
+    /// The job in one line.
+    pub summary: Option<String>,
+    /// What the job is for.
+    pub mission: Option<String>,
+    /// What the agent must do.
+    pub responsibilities: Vec<String>,
+    /// What it is given, by the names in a node's `with`.
+    pub inputs: Vec<RoleInput>,
+    /// What it hands back.
+    pub outputs: Vec<Output>,
+    /// What it must show for its claims.
+    pub evidence: Vec<String>,
+    /// What success means. A criterion with a `check` is enforced.
+    pub success_criteria: Vec<Criterion>,
+    /// What it must never do.
+    pub guardrails: Vec<String>,
+    /// Preferences that a team can switch off one by one.
+    pub opinions: Vec<Opinion>,
+    /// The words that it may end with. If there are any, it must give one.
+    pub verdicts: Vec<Verdict>,
+    /// Further instructions, last in the prompt.
+    pub instructions: Option<String>,
+    /// The most that one attempt may use.
+    pub budget: Option<Budget>,
+    /// What does the job, unless the node names another.
+    pub worker: Option<Worker>,
+    /// If false, nodes that use the role are skipped. Default true.
+    pub enabled: Option<bool>,
+}
+
+/// One thing that a role is given.
+#[apply(record)]
+pub struct RoleInput {
+    /// Its name in a node's `with`.
+    pub name: String,
+    /// What it holds, for the prompt.
+    pub description: Option<String>,
+    /// Whether a node must give it. Default true.
+    pub required: Option<bool>,
+}
+
+/// A preference about how the job is done.
+#[apply(record)]
+pub struct Opinion {
+    /// Its name, unique in the role.
+    pub name: String,
+    /// Its heading in the prompt. Default: its name.
+    pub title: Option<String>,
+    /// The preference.
+    pub guidance: String,
+    /// Whose it is, such as `catalog` or `org`; the prompt says so.
+    pub origin: Option<String>,
+    /// If false, it is left out of the prompt. Default true.
+    pub enabled: Option<bool>,
+}
+
+/// Whether the role can be used.
+#[apply(record)]
+#[derive(Default)]
+pub struct AgentRoleStatus {
+    /// The generation that this status describes.
+    pub observed_generation: Option<i64>,
+    /// Ready, and Stalled while the role is invalid.
+    pub conditions: Vec<Condition>,
+}

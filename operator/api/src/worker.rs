@@ -1,0 +1,138 @@
+//! What does the work.
+
+use macro_rules_attribute::apply;
+
+use crate::{Digest, FailureClass, Usd};
+
+/// The program or model that does a job.
+#[apply(record)]
+pub struct Worker {
+    /// The kind of worker.
+    #[serde(rename = "type")]
+    pub kind: WorkerKind,
+    /// For `command`: the program and its arguments. No shell is implied, and nothing is expanded.
+    pub command: Vec<String>,
+    /// For `command`: the container image. The default has a shell and git. With no cluster, the command runs on the machine itself.
+    pub image: Option<String>,
+    /// For `command`: environment variables.
+    pub env: Vec<EnvVar>,
+    /// For `command`: the failure class of exit codes. Any other but 0 is Logic.
+    pub exit_codes: Vec<ExitCode>,
+    /// For `model`: the model's name at its provider.
+    pub model: Option<String>,
+    /// For `model`: the API to speak. Default: `anthropic` for `claude…`, `gemini` for `gemini…`, else `openai`.
+    pub provider: Option<Provider>,
+    /// For `model`: the base URL of a compatible API, with its version, such as `http://llm:8080/v1`.
+    pub endpoint: Option<String>,
+    /// For `model`: the Secret with the provider's key.
+    pub api_key_ref: Option<ApiKeyRef>,
+    /// For `model`: how hard it reasons.
+    pub effort: Option<Effort>,
+}
+
+/// A kind of worker.
+#[apply(keywords)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum WorkerKind {
+    /// A program.
+    Command,
+    /// A model's API.
+    Model,
+}
+
+/// A model API.
+#[apply(keywords)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Provider {
+    /// Anthropic Messages.
+    Anthropic,
+    /// OpenAI Chat Completions, which most other servers speak too.
+    OpenAi,
+    /// Google Gemini.
+    Gemini,
+}
+
+/// How hard a model reasons.
+#[apply(keywords)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    /// Quick and cheap.
+    Low,
+    /// Balanced.
+    Medium,
+    /// Thorough.
+    High,
+}
+
+/// An environment variable, with either `value` or `valueFrom`.
+#[apply(record)]
+pub struct EnvVar {
+    /// Its name.
+    pub name: String,
+    /// Its value, as it stands.
+    pub value: Option<String>,
+    /// Where its secret value comes from.
+    pub value_from: Option<EnvSource>,
+}
+
+/// The source of a secret value.
+#[apply(record)]
+pub struct EnvSource {
+    /// A key of a Secret in the run's namespace.
+    pub secret_key_ref: SecretKeyRef,
+}
+
+/// A key of a Secret in the run's namespace.
+#[apply(record)]
+#[derive(Eq, PartialOrd, Ord)]
+pub struct SecretKeyRef {
+    /// The Secret.
+    pub name: String,
+    /// The key in it.
+    pub key: String,
+    /// Whether the work may start without it.
+    pub optional: bool,
+}
+
+impl SecretKeyRef {
+    /// The variable in which a pod's runner, and only the runner, finds the value.
+    pub fn variable(&self) -> String {
+        format!("REMIT_SECRET_{:.16}", Digest::of_json(&(&self.name, &self.key)).hex())
+    }
+}
+
+/// The Secret with a provider's key.
+#[apply(record)]
+pub struct ApiKeyRef {
+    /// The Secret.
+    pub name: String,
+    /// The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider.
+    pub key: Option<String>,
+    /// Whether the work may start without it.
+    pub optional: bool,
+}
+
+/// The failure class of one exit code.
+#[apply(record)]
+pub struct ExitCode {
+    /// The exit code.
+    pub code: u8,
+    /// The class that it means.
+    pub class: FailureClass,
+}
+
+/// The most that one attempt may use. It is reserved from the envelope before the attempt starts, and charged in
+/// full if the use stays unknown.
+#[apply(record)]
+#[derive(Default)]
+pub struct Budget {
+    /// Dollars. Default for a model: 1.00, or what is left of the envelope.
+    pub max_cost_usd: Option<Usd>,
+    /// Tokens, in and out. Default for a model: 200,000, or what is left of the envelope.
+    pub max_tokens: Option<u64>,
+    /// Answers from a model, counting those asked again for a broken contract. Default 3.
+    pub max_turns: Option<u32>,
+}

@@ -1,0 +1,102 @@
+//! The Workflow resource.
+
+mod kinds;
+mod node;
+
+use std::collections::BTreeMap;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use kube::CustomResource;
+use macro_rules_attribute::apply;
+
+pub use self::{kinds::*, node::*};
+use crate::{Approvers, Digest, Duration, Envelope, Json};
+
+/// A graph of work, and its bounds.
+#[apply(record)]
+#[derive(CustomResource, Default)]
+#[kube(group = "remit.dev", version = "v1alpha1", kind = "Workflow", namespaced, category = "remit")]
+#[kube(shortname = "rwf", status = "WorkflowStatus", derive = "PartialEq")]
+#[kube(doc = "A graph of commands, agents and human decisions, and the envelope that bounds each run of it.")]
+#[kube(printcolumn(name = "Ready", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].status"))]
+#[kube(printcolumn(name = "Status", type_ = "string", json_path = ".status.conditions[?(@.type==\"Ready\")].message"))]
+#[kube(printcolumn(name = "Revision", type_ = "string", json_path = ".status.revisions[0]", priority = 1))]
+#[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+pub struct WorkflowSpec {
+    /// A JSON Schema that a run's input must meet. A top-level property that is left out takes its `default`.
+    pub input_schema: Option<Json>,
+    /// The limits of each run. A run may tighten them. In a subworkflow, the root's apply instead.
+    pub envelope: Option<Envelope>,
+    /// Ask people for more when the envelope runs out, where the run would otherwise fail.
+    pub top_up: Option<TopUp>,
+    /// The repository that commands work in.
+    pub workspace: Option<Workspace>,
+    /// The nodes, as a flat list.
+    pub nodes: Vec<Node>,
+    /// Name to CEL: what a run that succeeds hands back.
+    pub outputs: BTreeMap<String, String>,
+    /// CEL for the verdict of a run that succeeds.
+    pub verdict: Option<String>,
+    /// Who handles failed nodes.
+    pub dead_letter: Option<DeadLetter>,
+}
+
+/// Who may raise a run's envelope.
+#[apply(record)]
+pub struct TopUp {
+    /// Who may. Default: any person who may create Decisions.
+    pub approvers: Option<Approvers>,
+    /// How long to wait before the run fails.
+    pub timeout: Option<Duration>,
+}
+
+/// Who handles failed nodes.
+#[apply(record)]
+pub struct DeadLetter {
+    /// Who may retry or skip a dead letter. Default: any person who may create Decisions.
+    pub reviewers: Option<Approvers>,
+}
+
+/// A git repository, checked out afresh for each attempt. All attempts of a run see one commit.
+#[apply(record)]
+pub struct Workspace {
+    /// What a worker may do with it. Default ReadOnly.
+    pub mode: Option<WorkspaceMode>,
+    /// The repository's `https`, `http` or `git` URL or, with no cluster, a path.
+    pub repository: Option<String>,
+    /// CEL over `input` for `repository`.
+    pub repository_from: Option<String>,
+    /// A branch, tag or full commit id. Default HEAD.
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
+    /// CEL over `input` for `ref`.
+    pub ref_from: Option<String>,
+    /// A Secret with `password` and, optionally, `username`. Workers never see it. It needs a fixed `repository`.
+    pub credentials_ref: Option<SecretRef>,
+}
+
+/// What a worker may do with the workspace.
+#[apply(keywords)]
+pub enum WorkspaceMode {
+    /// Read it. Nothing written there is kept.
+    ReadOnly,
+}
+
+/// A Secret in the run's namespace.
+#[apply(record)]
+pub struct SecretRef {
+    /// Its name.
+    pub name: String,
+}
+
+/// Whether the workflow can run.
+#[apply(record)]
+#[derive(Default)]
+pub struct WorkflowStatus {
+    /// The generation that this status describes.
+    pub observed_generation: Option<i64>,
+    /// The digests of its ten latest plans, newest first. A run may name one.
+    pub revisions: Vec<Digest>,
+    /// Ready; Reconciling while a role or subworkflow is missing; Stalled while it is invalid.
+    pub conditions: Vec<Condition>,
+}
