@@ -39,6 +39,8 @@ pub mod pod {
     pub const TOKEN_FILE: &str = "REMIT_TOKEN_FILE";
     /// The variable with the path of a writable folder for the attempt's files.
     pub const WORK_DIR: &str = "REMIT_WORK_DIR";
+    /// The variable with the name of the pod, whose executor is called `pod/NAME`.
+    pub const POD_NAME: &str = "REMIT_POD_NAME";
     /// The audience of the token, which the API server itself does not accept.
     pub const AUDIENCE: &str = "remit.dev/gateway";
 }
