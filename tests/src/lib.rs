@@ -1,1 +1,3 @@
-//! Remit.
+//! What Remit's tests share.
+
+pub mod model;

@@ -1,2 +1,55 @@
-//! Remit.
-fn main() {}
+//! The `remit` command, which also works as the kubectl plugin `kubectl-remit`.
+
+mod cluster;
+mod commands;
+mod local;
+mod manifest;
+mod site;
+mod ui;
+mod waits;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::{commands::Command, manifest::Problems};
+
+/// Runs teams of AI agents, on Kubernetes or with no cluster.
+#[derive(Parser)]
+#[command(name = "remit", version)]
+#[command(after_help = "Exit codes: 0 succeeded, 1 failed or cancelled, 2 invalid or refused, 3 waiting for a person.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+/// How a command ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    /// The run failed or was cancelled.
+    Failed = 1,
+    /// The command could not be carried out.
+    Invalid = 2,
+    /// Only a Decision can move the run.
+    Waiting = 3,
+}
+
+#[tokio::main]
+async fn main() -> ExitCode {
+    // This fails only if a provider is there already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let exit = Cli::parse().command.execute().await.unwrap_or_else(|error| explain(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn explain(error: &anyhow::Error) -> Exit {
+    if ui::is_closed_pipe(error) {
+        return Exit::Success;
+    }
+    match error.downcast_ref::<Problems>() {
+        Some(problems) => ui::note(problems),
+        None => ui::note(format_args!("error: {}", ui::plain(&format!("{error:#}")))),
+    }
+    Exit::Invalid
+}

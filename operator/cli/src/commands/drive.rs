@@ -1,0 +1,108 @@
+//! Keeping a person company while a local run moves: progress, questions and interrupts.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use kube::ResourceExt;
+use remit_api::{NodePath, NodeStatus, WorkflowRun};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{
+    local::{self, Request, Session},
+    site::POLL,
+    ui::{
+        self,
+        progress::Progress,
+        prompt::{self, Prompt},
+    },
+    waits,
+};
+
+/// Returns when the run has ended, or needs a Decision that nobody here makes.
+pub async fn drive(session: Session) -> Result<WorkflowRun> {
+    let result = Attendant::default().attend(&session).await;
+    let run = session.close().await;
+    result.map(|()| run)
+}
+
+#[derive(Default)]
+struct Attendant {
+    progress: Progress,
+    prompt: Prompt,
+    /// The node whose question is on the screen.
+    asked: Option<NodeStatus>,
+    /// The nodes that the person chose to leave waiting.
+    left: HashSet<NodePath>,
+}
+
+impl Attendant {
+    async fn attend(mut self, session: &Session) -> Result<()> {
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let (mut changes, mut inbox) = (session.changes(), tokio::time::interval(POLL));
+        loop {
+            let run = changes.borrow_and_update().clone();
+            if !self.present(&run) {
+                return Ok(());
+            }
+            let interrupted = async {
+                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
+            };
+            tokio::select! {
+                changed = changes.changed() => changed?,
+                _ = inbox.tick() => session.serve_inbox().await?,
+                line = self.prompt.line(), if self.asked.is_some() => self.answer(session, &run, line).await,
+                () = interrupted => {
+                    if run.spec.cancel {
+                        return Ok(());
+                    }
+                    self.progress.say("\nCancelling; interrupt again to leave without waiting.");
+                    session.apply(&Request::Cancel).await?;
+                }
+            }
+        }
+    }
+
+    /// Shows the run, asks if it must, and says whether there is reason to stay.
+    fn present(&mut self, run: &WorkflowRun) -> bool {
+        let stuck = waits::needs_decision(run, false);
+        if let Some(asked) = &self.asked {
+            if stuck && waits::shown_nodes(run).contains(asked) {
+                return true;
+            }
+            self.asked = None;
+            ui::note("");
+        }
+        self.progress.show(run);
+        if !stuck {
+            return !waits::phase(run).is_finished();
+        }
+        let next = waits::open(run).find(|(node, _)| !self.left.contains(&node.name));
+        let Some((node, waiting)) = next.filter(|_| prompt::is_possible()) else { return false };
+        self.progress.clear();
+        self.prompt.ask(node, waiting);
+        self.asked = Some(node.clone());
+        true
+    }
+
+    async fn answer(&mut self, session: &Session, run: &WorkflowRun, line: Option<String>) {
+        let Some(node) = self.asked.take() else { return };
+        let Some(line) = line else {
+            ui::note("");
+            return self.left.extend(waits::open(run).map(|(node, _)| node.name.clone()));
+        };
+        let refusal = match prompt::interpret(&line, &run.name_any(), &node) {
+            Ok(Some(decision)) => {
+                let request = Request::Decide { decision: Box::new(decision), author: local::user_name() };
+                session.apply(&request).await.err().map(|error| error.to_string())
+            }
+            Ok(None) => {
+                self.left.insert(node.name);
+                None
+            }
+            Err(cause) => Some(cause),
+        };
+        if let Some(refusal) = refusal {
+            ui::note(format_args!("error: {}", ui::plain(&refusal)));
+        }
+    }
+}

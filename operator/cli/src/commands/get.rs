@@ -1,0 +1,93 @@
+use anyhow::Result;
+use kube::ResourceExt;
+use remit_api::{NodeStatus, WorkflowRun};
+use serde_json::json;
+
+use super::start;
+use crate::{
+    Exit,
+    site::{Site, SiteArgs},
+    ui::{self, Format, FormatArgs, report, table},
+};
+
+#[derive(clap::Args)]
+pub struct Get {
+    /// The run [default: list them all]
+    run: Option<String>,
+    /// Show every node inside loops and subworkflows, not only those that status shows
+    #[arg(long, requires = "run")]
+    all: bool,
+    #[command(flatten)]
+    output: FormatArgs,
+    #[command(flatten)]
+    site: SiteArgs,
+}
+
+impl Get {
+    pub async fn execute(self) -> Result<Exit> {
+        match &self.run {
+            Some(name) => self.show(name).await?,
+            None => self.list().await?,
+        }
+        Ok(Exit::Success)
+    }
+
+    async fn list(&self) -> Result<()> {
+        let mut runs = self.site.connect().await?.runs().await?;
+        runs.sort_by_key(|run| (run.creation_timestamp(), run.status.as_ref().and_then(|status| status.started_at)));
+        if self.output.format == Format::Json {
+            return ui::print_json(&json!({"apiVersion": "v1", "kind": "List", "items": runs}));
+        }
+        if runs.is_empty() {
+            ui::note("There are no runs.");
+            return Ok(());
+        }
+        let header = ["NAME", "WORKFLOW", "PHASE", "PROGRESS", "COST", "AGE", "WAITING FOR"];
+        ui::print(table::render(header, runs.into_iter().map(run_row)))
+    }
+
+    async fn show(&self, name: &str) -> Result<()> {
+        let (site, mut run) = self.site.find(name).await?;
+        if self.all {
+            let nodes = site.nodes(&run).await?;
+            run.status.get_or_insert_default().nodes = nodes;
+        }
+        match self.output.format {
+            Format::Json => ui::print_json(&run),
+            Format::Text => describe(&site, &run).await,
+        }
+    }
+}
+
+async fn describe(site: &Site, run: &WorkflowRun) -> Result<()> {
+    ui::print(report::summary(run))?;
+    let rows = crate::waits::shown_nodes(run).iter().map(node_row);
+    ui::print(format_args!("\n{}\n", table::render(["NODE", "PHASE", "TIME", "COST", "DETAIL"], rows)))?;
+    report::print_outputs(site, run).await?;
+    report::advise(site, run);
+    Ok(())
+}
+
+fn run_row(run: WorkflowRun) -> [String; 7] {
+    let (name, age) = (run.name_any(), table::elapsed(run.creation_timestamp().map(|time| time.0), None));
+    let status = run.status.unwrap_or_default();
+    [
+        name,
+        start::subject(&run.spec).to_owned(),
+        status.phase.to_string(),
+        status.progress.unwrap_or_default(),
+        status.usage.map(|usage| usage.cost_usd.to_string()).unwrap_or_default(),
+        age,
+        status.waiting_for.unwrap_or_default(),
+    ]
+}
+
+fn node_row(node: &NodeStatus) -> [String; 5] {
+    [
+        node.name.to_string(),
+        node.phase.to_string(),
+        table::elapsed(node.started_at, node.finished_at),
+        node.cost_usd.map(|cost| cost.to_string()).unwrap_or_default(),
+        report::detail(node),
+    ]
+}

@@ -1,0 +1,71 @@
+//! The subcommands. A comment on an argument is its help text.
+
+mod artifacts;
+mod control;
+mod decide;
+mod drive;
+mod get;
+mod lint;
+mod logs;
+mod retry;
+mod run;
+mod start;
+mod submit;
+
+use anyhow::Result;
+use remit_api::DecisionAction;
+
+use crate::Exit;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run a workflow on this machine, with no cluster
+    Run(run::Run),
+    /// Check manifests as admission would
+    Lint(lint::Lint),
+    /// Start a run on the cluster
+    Submit(submit::Submit),
+    /// List runs, or show one
+    Get(get::Get),
+    /// Follow a run until it ends
+    Watch(submit::Watch),
+    /// Print what a run's workers wrote
+    Logs(logs::Logs),
+    /// List, print or save a run's outputs
+    Artifacts(artifacts::Artifacts),
+    /// Approve a gate
+    Approve(decide::Target),
+    /// Reject a gate, which fails the run
+    Reject(decide::Target),
+    /// Make any Decision on a waiting node
+    Decide(decide::Decide),
+    /// End a run and its attempts
+    Cancel(control::Cancel),
+    /// Let nothing new start in a run on the cluster
+    Suspend(control::Suspend),
+    /// Go on with a run on this machine, or else with a suspended run on the cluster
+    Resume(control::Resume),
+    /// Start a run again, reusing its finished work
+    Retry(retry::Retry),
+}
+
+impl Command {
+    pub async fn execute(self) -> Result<Exit> {
+        match self {
+            Self::Run(command) => command.execute().await,
+            Self::Lint(command) => command.execute(),
+            Self::Submit(command) => command.execute().await,
+            Self::Get(command) => command.execute().await,
+            Self::Watch(command) => command.execute().await,
+            Self::Logs(command) => command.execute().await,
+            Self::Artifacts(command) => command.execute().await,
+            Self::Approve(target) => target.decide(DecisionAction::Approve, None).await,
+            Self::Reject(target) => target.decide(DecisionAction::Reject, None).await,
+            Self::Decide(command) => command.execute().await,
+            Self::Cancel(command) => command.execute().await,
+            Self::Suspend(command) => command.execute().await,
+            Self::Resume(command) => command.execute().await,
+            Self::Retry(command) => command.execute().await,
+        }
+    }
+}

@@ -1,0 +1,79 @@
+use anyhow::{Result, ensure};
+use kube::ResourceExt;
+use remit_api::{RetryOf, WorkflowRun, WorkflowRunSpec};
+use remit_engine::Library;
+
+use super::{run, start, submit};
+use crate::{
+    Exit,
+    local::Home,
+    manifest::Manifests,
+    site::{Site, SiteArgs},
+    ui::{self, FormatArgs, report, table},
+    waits,
+};
+
+#[derive(clap::Args)]
+pub struct Retry {
+    /// The run to try again
+    run: String,
+    /// Run this node again whatever its checkpoint says, with all that follows it
+    #[arg(long, value_name = "NODE")]
+    from: Option<String>,
+    /// The new run's name [default: the workflow's, with a random ending]
+    #[arg(long, value_parser = start::name)]
+    name: Option<String>,
+    /// On a cluster, print the new run's name and do not follow it
+    #[arg(long, conflicts_with = "local")]
+    no_wait: bool,
+    #[command(flatten)]
+    output: FormatArgs,
+    #[command(flatten)]
+    site: SiteArgs,
+}
+
+impl Retry {
+    pub async fn execute(self) -> Result<Exit> {
+        let (site, earlier) = self.site.find(&self.run).await?;
+        let cancel = site.command(&format!("cancel {}", self.run));
+        ensure!(waits::phase(&earlier).is_finished(), "the run {} has not ended; `{cancel}` ends it", self.run);
+        let retry_of = Some(RetryOf { run: earlier.name_any(), from: self.from });
+        let mut run = start::unnamed(WorkflowRunSpec { retry_of, suspend: false, cancel: false, ..earlier.spec });
+        run.metadata.name = self.name;
+        let run = match &site {
+            Site::Local(home) => retry_here(home, &self.run, run).await?,
+            Site::Cluster(cluster) if self.no_wait => {
+                return submit::announce(&cluster.create(&run).await?, self.output.format);
+            }
+            Site::Cluster(cluster) => submit::wait(&site, &cluster.create(&run).await?).await?,
+        };
+        note_checkpoints(&site, &run).await;
+        report::conclude(&site, &run, self.output.format).await
+    }
+}
+
+/// As on a cluster, a retry sees the definitions as they are now, so that a mended workflow can be tried.
+async fn retry_here(home: &Home, earlier: &str, run: WorkflowRun) -> Result<WorkflowRun> {
+    let origin = home.folder(earlier)?.origin()?;
+    let manifests = if !origin.sources.is_empty() && origin.sources.iter().all(|source| source.exists()) {
+        Manifests::load(&origin.sources)?
+    } else {
+        ui::note(format_args!("The files of {earlier} cannot be read again; using the definitions that it kept."));
+        let secret_files: Vec<_> = origin.secret_files.into_iter().filter(|file| file.exists()).collect();
+        let mut manifests = Manifests::load(&secret_files)?;
+        manifests.library = Library { workflows: origin.workflows, roles: origin.roles };
+        manifests
+    };
+    run::admit(home, &run.spec, &manifests, None)?;
+    run::launch(home, run, manifests, origin.sources, origin.directory).await
+}
+
+async fn note_checkpoints(site: &Site, run: &WorkflowRun) {
+    // Someone who may not read the journal still sees what status shows.
+    let nodes = site.nodes(run).await.unwrap_or_else(|_| waits::shown_nodes(run).to_vec());
+    let rows = nodes.into_iter().filter_map(|node| {
+        let checkpoint = node.checkpoint?;
+        Some([node.name.to_string(), if checkpoint.reused { "yes" } else { "no" }.to_owned(), checkpoint.reason])
+    });
+    ui::note(format_args!("\n{}\n", table::render(["NODE", "REUSED", "WHY"], rows)));
+}

@@ -1,0 +1,68 @@
+//! What `run`, `submit` and `retry` share: describing a new run.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use remit_api::{Json, RoleRef, WorkflowRef, WorkflowRun, WorkflowRunSpec};
+
+use crate::manifest::{Document, as_stored, check_name, name_prefix};
+
+#[derive(clap::Args)]
+pub struct StartArgs {
+    /// The run's input
+    #[arg(long, value_name = "JSON", conflicts_with = "input_file")]
+    input: Option<String>,
+    /// A JSON or YAML file with the run's input, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    pub input_file: Option<PathBuf>,
+    /// The run's name [default: the workflow's, with a random ending]
+    #[arg(long, value_parser = name)]
+    pub name: Option<String>,
+    /// Skip a node that is not required; may be repeated
+    #[arg(long, value_name = "NODE")]
+    skip: Vec<String>,
+}
+
+impl StartArgs {
+    /// Whether these flags change a run's spec.
+    pub fn change_spec(&self) -> bool {
+        self.input.is_some() || self.input_file.is_some() || !self.skip.is_empty()
+    }
+
+    pub fn apply(&self, mut run: WorkflowRun) -> Result<WorkflowRun> {
+        if let Some(text) = &self.input {
+            run.spec.input = Some(Json(as_stored(serde_json::from_str(text).context("--input is not JSON")?)));
+        }
+        if let Some(path) = &self.input_file {
+            let document = Document::read_one(path)?.with_context(|| format!("{} is empty", path.display()))?;
+            run.spec.input = Some(document.decode()?);
+        }
+        run.spec.skip.extend(self.skip.iter().cloned());
+        run.metadata.name = self.name.clone().or(run.metadata.name);
+        Ok(run)
+    }
+}
+
+pub fn name(text: &str) -> Result<String, String> {
+    check_name(text).map(|()| text.to_owned())
+}
+
+/// A run of a workflow or a role, whose name is yet to be generated.
+pub fn run_of(workflow: Option<String>, role: Option<String>) -> WorkflowRun {
+    unnamed(WorkflowRunSpec {
+        workflow_ref: workflow.map(|name| WorkflowRef { name, revision: None }),
+        role_ref: role.map(|name| RoleRef { name }),
+        ..WorkflowRunSpec::default()
+    })
+}
+
+pub fn unnamed(spec: WorkflowRunSpec) -> WorkflowRun {
+    let metadata = kube::api::ObjectMeta { generate_name: Some(name_prefix(subject(&spec))), ..Default::default() };
+    WorkflowRun { metadata, spec, status: None }
+}
+
+/// The name of the workflow or role that a run runs.
+pub fn subject(spec: &WorkflowRunSpec) -> &str {
+    let workflow = spec.workflow_ref.as_ref().map(|workflow| &workflow.name);
+    workflow.or(spec.role_ref.as_ref().map(|role| &role.name)).map_or("run", String::as_str)
+}

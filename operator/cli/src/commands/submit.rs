@@ -1,0 +1,94 @@
+use anyhow::{Result, bail, ensure};
+use futures::TryStreamExt;
+use kube::ResourceExt;
+use remit_api::WorkflowRun;
+
+use super::start::{self, StartArgs};
+use crate::{
+    Exit,
+    cluster::ClusterArgs,
+    site::{Site, SiteArgs},
+    ui::{self, Format, FormatArgs, progress::Progress, report},
+    waits,
+};
+
+#[derive(clap::Args)]
+pub struct Submit {
+    /// A Workflow in the namespace
+    #[arg(value_parser = start::name, required_unless_present = "role", conflicts_with = "role")]
+    workflow: Option<String>,
+    /// Run one role alone
+    #[arg(long, value_name = "NAME", value_parser = start::name)]
+    role: Option<String>,
+    #[command(flatten)]
+    start: StartArgs,
+    /// Follow the run until it ends or waits for a person, and exit as `run` does
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    output: FormatArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+impl Submit {
+    pub async fn execute(self) -> Result<Exit> {
+        let run = self.start.apply(start::run_of(self.workflow, self.role))?;
+        let cluster = self.cluster.connect().await?;
+        let run = cluster.create(&run).await?;
+        if !self.wait {
+            return announce(&run, self.output.format);
+        }
+        let site = Site::Cluster(cluster);
+        report::conclude(&site, &wait(&site, &run).await?, self.output.format).await
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Watch {
+    /// The run
+    run: String,
+    #[command(flatten)]
+    output: FormatArgs,
+    #[command(flatten)]
+    site: SiteArgs,
+}
+
+impl Watch {
+    pub async fn execute(self) -> Result<Exit> {
+        let (site, run) = self.site.find(&self.run).await?;
+        // On a cluster, the run goes on once someone else has decided.
+        let run = follow(&site, &run, |run| !site.has_cluster() && waits::needs_decision(run, false)).await?;
+        report::conclude(&site, &run, self.output.format).await
+    }
+}
+
+/// Prints the name of a run that is not followed, for a script to take.
+pub fn announce(run: &WorkflowRun, format: Format) -> Result<Exit> {
+    match format {
+        Format::Json => ui::print_json(run)?,
+        Format::Text => ui::print(run.name_any())?,
+    }
+    Ok(Exit::Success)
+}
+
+/// Follows a new run until it ends or only a Decision can move it.
+pub async fn wait(site: &Site, run: &WorkflowRun) -> Result<WorkflowRun> {
+    ui::note(format_args!("Run {} started", run.name_any()));
+    follow(site, run, |run| waits::needs_decision(run, site.has_cluster())).await
+}
+
+/// Shows progress until the run ends or `enough` holds.
+pub async fn follow(site: &Site, first: &WorkflowRun, enough: impl Fn(&WorkflowRun) -> bool) -> Result<WorkflowRun> {
+    let name = first.name_any();
+    let (mut changes, mut progress) = (site.watch(&name), Progress::default());
+    while let Some(run) = changes.try_next().await? {
+        ensure!(run.uid() == first.uid(), "{name} has been deleted, and another run has its name");
+        progress.show(&run);
+        if waits::phase(&run).is_finished() || enough(&run) {
+            return Ok(run);
+        }
+        ensure!(!site.is_abandoned(&run)?, "no process drives {name}; go on with `{} resume {name}`", ui::program());
+    }
+    bail!("the watch on {name} has ended")
+}

@@ -1,0 +1,140 @@
+//! The folder that holds all local state.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    io::{self, Write},
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use remit_api::{Envelope, WorkflowRun, protocol::Price, signing::SigningKey};
+use remit_driver::Settings;
+use remit_engine::Limits;
+use remit_store::{Project, Store};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tempfile::NamedTempFile;
+
+use super::{NAMESPACE, folder::RunFolder};
+use crate::{
+    manifest::{Document, check_name},
+    ui,
+};
+
+/// The version of the layout and of every file in it.
+const FORMAT: &str = "1";
+
+#[derive(Clone)]
+pub struct Home(PathBuf);
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Config {
+    prices: BTreeMap<String, Price>,
+    limits: ConfigLimits,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct ConfigLimits {
+    defaults: Envelope,
+    ceilings: Envelope,
+}
+
+impl Home {
+    /// Finds the folder, and creates nothing.
+    pub fn locate() -> Result<Self> {
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+        let root = variable("REMIT_HOME")
+            .or_else(|| Some(variable("XDG_STATE_HOME")?.join("remit")))
+            .or_else(|| Some(env::home_dir()?.join(".local/state/remit")))
+            .context("there is no home folder: set REMIT_HOME")?;
+        let root = std::path::absolute(root)?;
+        let format = match fs::read_to_string(root.join("version")) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => FORMAT.to_owned(),
+            other => other.with_context(|| format!("cannot read {}", root.display()))?,
+        };
+        ensure!(
+            format.trim() == FORMAT,
+            "{} has format {:.20}, and this remit reads format {FORMAT}: upgrade it, or set REMIT_HOME to another folder",
+            root.display(),
+            format.trim()
+        );
+        Ok(Self(root))
+    }
+
+    /// Whether this machine has a run of that name.
+    pub fn holds(name: &str) -> bool {
+        Self::locate().and_then(|home| home.folder(name)).is_ok_and(|folder| folder.exists())
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let path = self.0.join("config.yaml");
+        let document = if path.exists() { Document::read_one(&path)? } else { None };
+        let Config { prices, limits } = document.map(|document| document.decode()).transpose()?.unwrap_or_default();
+        Ok(Settings { prices, limits: Limits { defaults: limits.defaults, ceilings: limits.ceilings } })
+    }
+
+    pub fn store(&self) -> Result<Store> {
+        Ok(Store::folder(&self.0.join("store"))?)
+    }
+
+    pub fn project(&self) -> Result<Project> {
+        Ok(self.store()?.project(NAMESPACE))
+    }
+
+    pub fn folder(&self, name: &str) -> Result<RunFolder> {
+        check_name(name).map_err(|cause| anyhow!(cause))?;
+        Ok(RunFolder::new(name, self.0.join("runs").join(name)))
+    }
+
+    /// Every run that can be read. Each other one gets a warning.
+    pub fn runs(&self) -> Result<Vec<WorkflowRun>> {
+        let entries = match fs::read_dir(self.0.join("runs")) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+            other => other?.collect::<io::Result<Vec<_>>>()?,
+        };
+        let folders = entries.iter().filter_map(|entry| self.folder(entry.file_name().to_str()?).ok());
+        let warn = |error: &anyhow::Error| ui::note(ui::plain(&format!("warning: {error:#}")));
+        Ok(folders.filter(RunFolder::exists).filter_map(|folder| folder.read().inspect_err(warn).ok()).collect())
+    }
+
+    /// Makes the folder, for this user alone, and its signing key.
+    pub fn prepare(&self) -> Result<()> {
+        let key = SigningKey::generate_pkcs8()?;
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(self.0.join("runs"))
+            .and_then(|()| write_once(&self.0.join("version"), format!("{FORMAT}\n").as_bytes()))
+            .and_then(|()| write_once(&self.0.join("signing.key"), &key))
+            .with_context(|| format!("cannot set up {}; REMIT_HOME can name another folder", self.0.display()))
+    }
+
+    pub fn key(&self) -> Result<SigningKey> {
+        let path = self.0.join("signing.key");
+        let read = || anyhow::Ok(SigningKey::from_pkcs8(&fs::read(&path)?)?);
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+}
+
+/// Of several processes that race to write the file, the first wins.
+fn write_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    match stage(path, bytes)?.persist_noclobber(path) {
+        Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),
+        _ => Ok(()),
+    }
+}
+
+/// A file beside `path`, with mode 0600 and `bytes` safely on disk, ready to be renamed.
+pub(super) fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_data()?;
+    Ok(file)
+}

@@ -1,0 +1,36 @@
+//! Runs with no cluster: the operator's own driver, over files, with the runner in this process.
+//!
+//! ```text
+//! REMIT_HOME/
+//!   version  config.yaml  signing.key
+//!   store/               plans, journals, receipts, artifacts and logs
+//!   runs/NAME/
+//!     run.json           the WorkflowRun
+//!     origin.json        its definitions, and where it was started
+//!     lock               held by the one process that may write run.json
+//!     inbox/             what other processes ask of that one
+//! ```
+
+mod folder;
+mod gateway;
+mod home;
+mod host;
+mod inbox;
+mod session;
+mod workers;
+
+pub use self::{
+    folder::{Lock, Origin},
+    home::Home,
+    inbox::{Request, send},
+    session::Session,
+};
+
+/// The namespace of every local run.
+pub const NAMESPACE: &str = "local";
+
+/// The name under which this machine's user decides.
+pub fn user_name() -> String {
+    let named = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok().filter(|it| !it.is_empty()));
+    named.unwrap_or_else(|| "local".to_owned())
+}

@@ -1,0 +1,128 @@
+//! This process's turn at driving one run.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use kube::ResourceExt;
+use remit_api::{DecisionSpec, Identity, WorkflowRun};
+use remit_driver::{Action, Driver, RunKey};
+use tokio::sync::{mpsc, watch};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use uuid::Uuid;
+
+use super::{Home, Lock, NAMESPACE, Request, folder::RunFolder, host::LocalHost, inbox, workers::Workers};
+use crate::{
+    manifest::{Manifests, SecretValues},
+    ui, waits,
+};
+
+pub struct Session {
+    host: Arc<LocalHost>,
+    driver: Driver<LocalHost>,
+    folder: RunFolder,
+    workers: TaskTracker,
+    shutdown: CancellationToken,
+}
+
+impl Session {
+    /// Sets the run going. Without `secrets`, they are read from the files that they first came from.
+    pub async fn start(home: &Home, lock: Lock, secrets: Option<SecretValues>) -> Result<Self> {
+        let (session, actions) = Self::open(home, lock)?;
+        session.host.amend(|spec| spec.suspend = false).await?;
+        session.employ(actions, secrets);
+        session.wake();
+        Ok(session)
+    }
+
+    /// Carries out one request on a run that nobody drives.
+    pub(super) async fn visit(home: &Home, lock: Lock, request: &Request) -> Result<()> {
+        let (session, actions) = Self::open(home, lock)?;
+        let result = match request {
+            Request::Decide { .. } => session.apply_suspended(request).await,
+            Request::Cancel => session.cancel_and_wait(actions).await,
+        };
+        session.close().await;
+        result
+    }
+
+    fn open(home: &Home, lock: Lock) -> Result<(Self, mpsc::UnboundedReceiver<Action>)> {
+        let folder = lock.folder.clone();
+        let (sender, actions) = mpsc::unbounded_channel();
+        let host = Arc::new(LocalHost {
+            home: home.clone(),
+            origin: folder.origin()?,
+            run: watch::Sender::new(folder.read()?),
+            lock: lock.into(),
+            actions: sender,
+        });
+        let driver = Driver::new(host.clone(), home.store()?, home.key()?.into(), home.settings()?);
+        Ok((Self { host, driver, folder, workers: TaskTracker::new(), shutdown: CancellationToken::new() }, actions))
+    }
+
+    fn employ(&self, actions: mpsc::UnboundedReceiver<Action>, secrets: Option<SecretValues>) {
+        let origin = &self.host.origin;
+        let secrets = secrets.unwrap_or_else(|| match Manifests::load(&origin.secret_files) {
+            Ok(manifests) => manifests.secrets,
+            Err(problems) => {
+                ui::note(format_args!("{problems}\nThe run's Secrets cannot be read again; using the environment."));
+                SecretValues::new()
+            }
+        });
+        let workers = Workers { driver: self.driver.clone(), secrets, directory: origin.directory.clone() };
+        self.workers.spawn(workers.serve(actions, self.shutdown.clone()));
+    }
+
+    /// The run, and each change to it.
+    pub fn changes(&self) -> watch::Receiver<WorkflowRun> {
+        self.host.run.subscribe()
+    }
+
+    pub async fn apply(&self, request: &Request) -> Result<()> {
+        match request {
+            Request::Cancel => {
+                self.host.amend(|spec| spec.cancel = true).await?;
+                self.wake();
+            }
+            Request::Decide { decision, author } => {
+                let author = Identity { username: author.clone(), groups: Vec::new(), authenticated: false };
+                let stamp = self.driver.stamp(NAMESPACE, decision, author, true).await?;
+                let decision = DecisionSpec { stamp: Some(stamp), ..(**decision).clone() };
+                self.driver.decide(NAMESPACE, &Uuid::new_v4().to_string(), &decision).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Answers what other processes have asked.
+    pub async fn serve_inbox(&self) -> Result<()> {
+        inbox::serve(&self.folder, self).await
+    }
+
+    /// Stops the workers and the driver, and gives the run as they left it.
+    pub async fn close(self) -> WorkflowRun {
+        self.shutdown.cancel();
+        self.workers.close();
+        self.workers.wait().await;
+        self.driver.shutdown().await;
+        self.host.run.borrow().clone()
+    }
+
+    /// With no workers at hand, nothing may be dispatched: its time to start would run out before `resume`.
+    async fn apply_suspended(&self, request: &Request) -> Result<()> {
+        self.host.amend(|spec| spec.suspend = true).await?;
+        self.wake();
+        self.apply(request).await
+    }
+
+    async fn cancel_and_wait(&self, actions: mpsc::UnboundedReceiver<Action>) -> Result<()> {
+        self.host.amend(|spec| (spec.cancel, spec.suspend) = (true, false)).await?;
+        self.employ(actions, None);
+        self.wake();
+        self.changes().wait_for(|run| waits::phase(run).is_finished()).await?;
+        Ok(())
+    }
+
+    fn wake(&self) {
+        self.driver.wake(RunKey { namespace: NAMESPACE.to_owned(), name: self.host.run.borrow().name_any() });
+    }
+}

@@ -1,0 +1,171 @@
+//! One YAML document: what kind it is, what it decodes to, and where its fields are.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use remit_api::{Json, clip};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_saphyr::{MessageFormatter, UserMessageFormatter};
+
+use super::{
+    Problem, Problems,
+    files::Source,
+    schema,
+    tree::{Tree, bytes_at},
+};
+
+const GROUP: &str = "remit.dev";
+const API_VERSION: &str = "remit.dev/v1alpha1";
+const KINDS: [&str; 5] = ["Workflow", "AgentRole", "WorkflowRun", "Decision", "WorkflowTest"];
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    source: Arc<Source>,
+    tree: Arc<Tree>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct Resource<T> {
+    #[serde(rename = "apiVersion")]
+    _api_version: String,
+    #[serde(rename = "kind")]
+    _kind: String,
+    #[serde(default)]
+    metadata: ObjectMeta,
+    spec: T,
+    /// What `kubectl get -o yaml` saved. As on a create, it is dropped.
+    #[serde(rename = "status")]
+    _status: Option<Json>,
+}
+
+impl Document {
+    /// The documents of a file or of `-`, with each `List` replaced by its items.
+    pub fn read_all(path: &Path) -> Result<Vec<Self>, Problems> {
+        let (source, trees) = parse(path)?;
+        let mut documents = Vec::new();
+        for tree in trees {
+            let is_list = tree.text("kind").is_some_and(|kind| kind.ends_with("List"));
+            let trees = tree.get("items").filter(|_| is_list).map(|items| items.items().to_vec());
+            let trees = trees.unwrap_or_else(|| vec![tree]);
+            documents.extend(trees.into_iter().map(|tree| Self { source: source.clone(), tree: tree.into() }));
+        }
+        Ok(documents)
+    }
+
+    /// The only document of a file, if it is not empty.
+    pub fn read_one(path: &Path) -> Result<Option<Self>, Problems> {
+        let (source, mut trees) = parse(path)?;
+        if let Some(second) = trees.get(1) {
+            return Err(Problem::new("expected one document, but here is a second").at(&source, &second.span).into());
+        }
+        Ok(trees.pop().map(|tree| Self { source, tree: tree.into() }))
+    }
+
+    pub fn is_resource(&self) -> bool {
+        self.tree.get("apiVersion").is_some() || self.tree.text("kind").is_some_and(|kind| KINDS.contains(&kind))
+    }
+
+    /// Its kind, if that is one of Remit's or Secret. Other tools' kinds are `None`.
+    pub fn known_kind(&self) -> Result<Option<&'static str>, Problem> {
+        let (version, kind) = (self.tree.text("apiVersion").unwrap_or_default(), self.tree.text("kind"));
+        let group = version.split('/').next().unwrap_or_default();
+        let known = KINDS.into_iter().find(|known| Some(*known) == kind);
+        let looks_ours = group.contains("remit") || strsim::levenshtein(&clip(group, 80), GROUP) <= 2;
+        match (kind, known) {
+            (Some("Secret"), _) if version == "v1" => Ok(Some("Secret")),
+            (None, _) => Err(self.problem("kind", "a manifest needs an apiVersion and a kind")),
+            (_, Some(kind)) if version == API_VERSION => Ok(Some(kind)),
+            (_, Some(_)) if looks_ours || !group.contains('.') => {
+                Err(self.problem("apiVersion", &format!("expected {API_VERSION}")))
+            }
+            (Some(kind), None) if looks_ours => {
+                Err(self.problem("kind", &schema::unknown("kind", kind, KINDS.into_iter())))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The metadata and spec of a Kubernetes resource.
+    pub fn resource<T: DeserializeOwned + JsonSchema>(&self) -> Result<(ObjectMeta, T), Problems> {
+        if let Some((key, tree)) = self.tree.boolean_key(&self.source.text) {
+            let message = format!("{}kubectl reads the key `{key}` as true or false; quote it", self.title());
+            return Err(Problem::new(message).at(&self.source, &tree.span).into());
+        }
+        self.decode().map(|resource: Resource<T>| (resource.metadata, resource.spec))
+    }
+
+    /// The whole document as a `T`, which must know every field in it.
+    pub fn decode<T: DeserializeOwned + JsonSchema>(&self) -> Result<T, Problems> {
+        let mut value = self.tree.to_value();
+        let findings = schema::conform::<T>(&mut value);
+        findings.iter().map(|(field, cause)| self.problem(field, cause)).collect::<Problems>().or(())?;
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            self.problem(error.path().to_string().trim_start_matches('.'), &error.inner().to_string()).into()
+        })
+    }
+
+    /// An error that points at `field`, a path such as `spec.nodes[2].needs[0]`.
+    pub fn problem(&self, field: &str, cause: &str) -> Problem {
+        let field_colon = if field.is_empty() { String::new() } else { format!("{field}: ") };
+        let message = format!("{}{field_colon}{cause}", self.title());
+        if self.tree.text("kind") == Some("Secret") {
+            // Quoting the line would put a secret in a CI log.
+            return Problem::new(format!("{}: {message}", self.position(field)));
+        }
+        Problem::new(message).at(&self.source, &self.tree.find(field).span)
+    }
+
+    /// `FILE:LINE`.
+    pub fn position(&self, field: &str) -> String {
+        format!("{}:{}", self.source.name, self.source.line(self.tree.find(field).span.start))
+    }
+
+    /// The absolute path of its file, if that can be read again.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.source.path.as_ref()?.canonicalize().ok().filter(|path| path.is_file())
+    }
+
+    fn title(&self) -> String {
+        match (self.tree.text("kind"), self.tree.get("metadata").and_then(|metadata| metadata.text("name"))) {
+            (Some(kind), Some(name)) => format!("{kind} {name}: "),
+            (Some(kind), None) => format!("{kind}: "),
+            (None, _) => String::new(),
+        }
+    }
+}
+
+fn parse(path: &Path) -> Result<(Arc<Source>, Vec<Tree>), Problem> {
+    let source = Arc::new(Source::read(path)?);
+    let trees = Tree::parse(&source.text).map_err(|error| {
+        let cause = UserMessageFormatter.format_message(&error);
+        match error.location() {
+            Some(location) => Problem::new(cause).at(&source, &bytes_at(&location)),
+            None => Problem::new(format!("{}: {cause}", source.name)),
+        }
+    })?;
+    Ok((source, trees))
+}
+
+/// Refuses what the API server would refuse as an object's name.
+pub fn check_name(name: &str) -> Result<(), String> {
+    let is_label = |label: &str| {
+        let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
+    };
+    if name.len() <= 253 && name.split('.').all(is_label) {
+        return Ok(());
+    }
+    Err(format!(
+        "{:?} is not a name: use at most 253 of a-z, 0-9, `-` and `.`, with a letter or digit at each end",
+        clip(name, 80)
+    ))
+}
+
+/// A `generateName` that begins like `name`.
+pub fn name_prefix(name: &str) -> String {
+    format!("{}-", format!("{name:.56}").trim_end_matches(['.', '-']))
+}

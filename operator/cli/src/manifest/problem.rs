@@ -1,0 +1,134 @@
+//! What is wrong with the user's files, shown with the line that it is on.
+
+use std::{fmt, ops::Range, sync::Arc};
+
+use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
+
+use super::files::Source;
+use crate::ui;
+
+const MAX_SHOWN: usize = 50;
+const MAX_MESSAGE_BYTES: usize = 2048;
+const MAX_QUOTED_BYTES: usize = 300;
+
+#[derive(Debug)]
+pub struct Problem {
+    message: String,
+    is_warning: bool,
+    place: Option<(Arc<Source>, Range<usize>)>,
+}
+
+impl Problem {
+    pub fn new(message: impl AsRef<str>) -> Self {
+        Self {
+            message: ui::plain(&remit_api::clip(message.as_ref(), MAX_MESSAGE_BYTES)),
+            is_warning: false,
+            place: None,
+        }
+    }
+
+    pub fn into_warning(self) -> Self {
+        Self { is_warning: true, ..self }
+    }
+
+    pub(super) fn at(self, source: &Arc<Source>, span: &Range<usize>) -> Self {
+        Self { place: Some((source.clone(), span.clone())), ..self }
+    }
+
+    fn key(&self) -> (Option<(&str, usize)>, &str) {
+        (self.place.as_ref().map(|(source, span)| (source.name.as_str(), span.start)), &self.message)
+    }
+
+    fn report(&self) -> Report {
+        let severity = if self.is_warning { Severity::Warning } else { Severity::Error };
+        let diagnostic = |message: &str| MietteDiagnostic::new(message).with_severity(severity);
+        let Some((source, span)) = &self.place else { return diagnostic(&self.message).into() };
+        let (name, number) = (ui::one_line(&source.name), source.line(span.start));
+        let start = source.text.floor_char_boundary(span.start);
+        let (before, after) = source.text.split_at(start);
+        let before = before.rsplit('\n').next().unwrap_or_default();
+        let after = after.split(['\r', '\n']).next().unwrap_or_default();
+        if before.len() + after.len() > MAX_QUOTED_BYTES {
+            return diagnostic(&format!("{name}:{number}: {}", self.message)).into();
+        }
+        // Only this line is quoted. The empty ones before it give it its number.
+        let lead = "\n".repeat(number - 1) + &ui::plain(before);
+        let marked = ui::plain(&after[..after.floor_char_boundary(span.len())]).len();
+        let label = LabeledSpan::underline((lead.len(), marked));
+        let text = format!("{lead}{}\n", ui::plain(after));
+        Report::new(diagnostic(&self.message).with_label(label)).with_source_code(NamedSource::new(name, text))
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Problems(Vec<Problem>);
+
+impl Problems {
+    /// Keeps the problems of a step that failed.
+    pub fn absorb(&mut self, result: Result<(), Self>) {
+        self.extend(result.err().into_iter().flatten());
+    }
+
+    /// Fails if there is an error. Otherwise it prints the warnings and gives `value`.
+    pub fn or<T>(self, value: T) -> Result<T, Self> {
+        if self.0.iter().any(|problem| !problem.is_warning) {
+            return Err(self);
+        }
+        if !self.0.is_empty() {
+            ui::note(&self);
+        }
+        Ok(value)
+    }
+}
+
+impl fmt::Display for Problems {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colored = console::colors_enabled_stderr();
+        let theme = if colored { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
+        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+        let mut problems: Vec<_> = self.0.iter().collect();
+        problems.sort_by_key(|problem| (problem.is_warning, problem.key()));
+        problems.dedup_by_key(|problem| problem.key());
+        for problem in problems.iter().take(MAX_SHOWN) {
+            handler.render_report(f, problem.report().as_ref())?;
+        }
+        let warnings = problems.iter().filter(|problem| problem.is_warning).count();
+        let counts = [(problems.len() - warnings, "error"), (warnings, "warning")];
+        let counts: Vec<_> =
+            counts.iter().filter(|(count, _)| *count > 0).map(|&(n, noun)| ui::count(n, noun)).collect();
+        f.write_str(&counts.join(", "))?;
+        if problems.len() > MAX_SHOWN {
+            write!(f, "; the first {MAX_SHOWN} are shown")?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Problems {}
+
+impl From<Problem> for Problems {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+impl FromIterator<Problem> for Problems {
+    fn from_iter<I: IntoIterator<Item = Problem>>(problems: I) -> Self {
+        Self(problems.into_iter().collect())
+    }
+}
+
+impl IntoIterator for Problems {
+    type Item = Problem;
+    type IntoIter = std::vec::IntoIter<Problem>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.into_iter()
+    }
+}
+
+impl Extend<Problem> for Problems {
+    fn extend<I: IntoIterator<Item = Problem>>(&mut self, problems: I) {
+        self.0.extend(problems);
+    }
+}

@@ -1,0 +1,123 @@
+//! All that is shown to a person. Results go to standard output, and everything else to standard error.
+
+mod markdown;
+pub mod progress;
+pub mod prompt;
+pub mod report;
+pub mod table;
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+    path::Path,
+};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use remit_api::DecisionAction;
+use serde::Serialize;
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct FormatArgs {
+    /// With json, standard output holds the resource alone
+    #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
+    pub format: Format,
+}
+
+/// The reader of standard output has gone, as `head` does.
+#[derive(Debug, thiserror::Error)]
+#[error("standard output is closed")]
+struct ClosedPipe;
+
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.is::<ClosedPipe>()
+}
+
+/// Runs `write` on standard output.
+pub fn to_stdout(write: impl FnOnce(&mut io::StdoutLock<'_>) -> io::Result<()>) -> Result<()> {
+    let mut stdout = io::stdout().lock();
+    match write(&mut stdout).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ClosedPipe.into()),
+        other => Ok(other?),
+    }
+}
+
+/// Writes a line to standard output.
+pub fn print(text: impl Display) -> Result<()> {
+    to_stdout(|stdout| writeln!(stdout, "{text}"))
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(escape_json(&serde_json::to_string_pretty(value)?))
+}
+
+/// Writes a line to standard error. If that fails, there is nowhere left to say so.
+pub fn note(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Whether a character could move the cursor, restyle the terminal or reorder what it shows.
+fn is_unsafe(c: char) -> bool {
+    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Someone else's text, made safe for a terminal.
+pub fn plain(text: &str) -> String {
+    console::strip_ansi_codes(text).replace(is_unsafe, "")
+}
+
+/// As [`plain`], and unable to pass for a line of ours.
+pub fn one_line(text: &str) -> String {
+    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The same JSON value, safe for a terminal.
+fn escape_json(json: &str) -> String {
+    let escape = |part: &str| match part.chars().next_back().filter(|&last| is_unsafe(last)) {
+        Some(last) => format!("{}\\u{:04x}", &part[..part.len() - last.len_utf8()], u32::from(last)),
+        None => part.to_owned(),
+    };
+    json.split_inclusive(is_unsafe).map(escape).collect()
+}
+
+/// `1 error`, `2 errors`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// How the user called this program.
+pub fn program() -> &'static str {
+    let called = std::env::args_os().next().unwrap_or_default();
+    if Path::new(&called).file_stem().is_some_and(|name| name == "kubectl-remit") { "kubectl remit" } else { "remit" }
+}
+
+/// `word`, quoted if a shell would otherwise change it.
+pub fn shell_word(word: &str) -> String {
+    if word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// Each action, as it is typed.
+pub const ACTIONS: [(&str, DecisionAction); 8] = [
+    ("approve", DecisionAction::Approve),
+    ("reject", DecisionAction::Reject),
+    ("revise", DecisionAction::Revise),
+    ("choose", DecisionAction::Choose),
+    ("retry", DecisionAction::Retry),
+    ("skip", DecisionAction::Skip),
+    ("signal", DecisionAction::Signal),
+    ("top-up", DecisionAction::TopUp),
+];
+
+pub fn action_word(action: DecisionAction) -> &'static str {
+    ACTIONS.iter().find(|(_, known)| *known == action).map_or("", |(word, _)| word)
+}

@@ -1,0 +1,172 @@
+//! Where a run stands, in words: its outputs, or why it has none and what to type next.
+
+use anyhow::{Context, Result};
+use console::style;
+use kube::ResourceExt;
+use remit_api::{DecisionAction, NodeStatus, Phase, RunReason, SkipReason, Waiting, WorkflowRun};
+use serde_json::Value;
+
+use super::{
+    Format, action_word, escape_json, is_closed_pipe, markdown, note, one_line, plain, print, print_json, program,
+    progress, shell_word, table,
+};
+use crate::{Exit, site::Site, waits};
+
+const MAX_WAITS_SHOWN: usize = 10;
+const MAX_INLINE_BYTES: usize = 100;
+
+/// Reports on a run that has ended or cannot move, and gives its exit code.
+pub async fn conclude(site: &Site, run: &WorkflowRun, format: Format) -> Result<Exit> {
+    note(headline(run));
+    advise(site, run);
+    let printed = match format {
+        Format::Json => print_json(run),
+        Format::Text => print_outputs(site, run).await,
+    };
+    // The exit code is the run's, even if nobody reads its outputs.
+    printed.or_else(|error| if is_closed_pipe(&error) { Ok(()) } else { Err(error) })?;
+    Ok(match (waits::phase(run), run.status.as_ref().and_then(|status| status.reason)) {
+        (Phase::Succeeded, _) => Exit::Success,
+        (Phase::Failed, Some(RunReason::Invalid | RunReason::MissingReference)) => Exit::Invalid,
+        (phase, _) if phase.is_finished() || run.spec.cancel => Exit::Failed,
+        _ => Exit::Waiting,
+    })
+}
+
+fn headline(run: &WorkflowRun) -> String {
+    let (mark, style) = progress::mark(waits::phase(run));
+    format!("{} {}", style.apply_to(mark), console::style(summary(run)).for_stderr().bold())
+}
+
+pub fn summary(run: &WorkflowRun) -> String {
+    let status = run.status.clone().unwrap_or_default();
+    let parts = [
+        Some(format!("Run {} {}", run.name_any(), status.phase)),
+        status
+            .finished_at
+            .and(status.started_at)
+            .map(|_| format!(" in {}", table::elapsed(status.started_at, status.finished_at))),
+        status.verdict.map(|verdict| format!(", verdict {verdict}")),
+        spent(run).map(|spent| format!(", {spent}")),
+        status.message.or(status.waiting_for).filter(|_| status.phase != Phase::Succeeded).map(|it| format!(": {it}")),
+    ];
+    one_line(&parts.into_iter().flatten().collect::<String>())
+}
+
+pub fn spent(run: &WorkflowRun) -> Option<String> {
+    let usage = run.status.as_ref()?.usage.as_ref()?;
+    (usage.tokens > 0 || usage.cost_usd.as_micros() > 0)
+        .then(|| format!("{} tokens, ${}", usage.tokens, usage.cost_usd))
+}
+
+/// What there is to say of a node besides its phase.
+pub fn detail(node: &NodeStatus) -> String {
+    let shows_failure = !matches!(node.phase, Phase::Succeeded | Phase::Skipped);
+    let failure = node.failure.as_ref().filter(|_| shows_failure);
+    let wait = node.waiting.as_ref().map(|waiting| waiting.message.clone());
+    let parts = [
+        node.verdict.clone(),
+        node.skip_reason.map(|reason| skip_cause(reason).to_owned()),
+        node.iterations.as_ref().map(|it| format!("{} of {}", it.finished, it.total)),
+        (node.attempts > 1).then(|| format!("attempt {}", node.attempts)),
+        node.checkpoint.as_ref().filter(|it| it.reused).map(|_| "reused".to_owned()),
+        failure.filter(|it| wait.as_ref().is_none_or(|wait| !wait.contains(&it.message))).map(ToString::to_string),
+        wait,
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
+}
+
+fn skip_cause(reason: SkipReason) -> &'static str {
+    match reason {
+        SkipReason::ConditionFalse => "its `when` is false",
+        SkipReason::RoleDisabled => "its role is disabled",
+        SkipReason::NotChosen => "not chosen",
+        SkipReason::SkippedByRun => "the run skips it",
+        SkipReason::SkippedByDecision => "a person skipped it",
+        SkipReason::GateNotApproved => "its gate was not approved",
+        SkipReason::RunEnded => "the run ended first",
+    }
+}
+
+/// Prints the commands that lead on from here.
+pub fn advise(site: &Site, run: &WorkflowRun) {
+    let name = run.name_any();
+    if waits::phase(run) == Phase::Failed {
+        let failed =
+            waits::shown_nodes(run).iter().filter(|node| node.phase == Phase::Failed && node.receipt.is_some());
+        if let Some(node) = failed.max_by_key(|node| node.finished_at) {
+            note(format_args!("  {}", site.command(&format!("logs {name} {}", shell_word(node.name.as_str())))));
+        }
+        note(format_args!("  {}", site.command(&format!("retry {name}"))));
+    }
+    let open: Vec<_> = waits::open(run).collect();
+    for (node, waiting) in open.iter().take(MAX_WAITS_SHOWN) {
+        note(format_args!("\n{}", question(node, waiting)));
+        for action in &waiting.actions {
+            note(format_args!("  {}", site.command(&decision_words(&name, node, *action))));
+        }
+    }
+    if open.len() > MAX_WAITS_SHOWN {
+        note(format_args!("\nMore nodes wait:\n  {}", site.command(&format!("get {name} --all"))));
+    }
+    if !site.has_cluster() && !open.is_empty() {
+        note(format_args!("\nThen:\n  {} resume {name}", program()));
+    }
+}
+
+/// What a person is asked, with what they should see before they answer.
+pub fn question(node: &NodeStatus, waiting: &Waiting) -> String {
+    let mut lines = vec![format!("{}: {}", node.name, one_line(&detail(node)))];
+    if let Some(Value::Object(subject)) = waiting.subject.as_deref() {
+        let shown = subject.iter().map(|(name, value)| labelled(name, value, false));
+        lines.extend(shown.flat_map(|text| text.lines().map(|line| format!("  │ {line}")).collect::<Vec<_>>()));
+    }
+    lines.join("\n")
+}
+
+fn decision_words(run: &str, node: &NodeStatus, action: DecisionAction) -> String {
+    let (word, node) = (action_word(action), shell_word(node.name.as_str()));
+    let more = match action {
+        DecisionAction::Approve | DecisionAction::Reject => return format!("{word} {run} {node}"),
+        DecisionAction::Retry | DecisionAction::Skip => "",
+        DecisionAction::Revise => " --comment TEXT",
+        DecisionAction::Choose => " --value NODE",
+        DecisionAction::Signal | DecisionAction::TopUp => " --value JSON",
+    };
+    format!("decide {run} {node} --action {word}{more}")
+}
+
+pub async fn print_outputs(site: &Site, run: &WorkflowRun) -> Result<()> {
+    let Some(status) = &run.status else { return Ok(()) };
+    let outputs = match &status.outputs_artifact {
+        Some(artifact) => {
+            let mut bytes = Vec::new();
+            site.download(run, artifact, &mut bytes).await?;
+            serde_json::from_slice(&bytes).context("cannot read the run's outputs")?
+        }
+        None => status.outputs.clone().unwrap_or_default().0,
+    };
+    let styled = console::colors_enabled();
+    let mut blocks: Vec<_> = outputs.as_object().into_iter().flatten().collect();
+    // Prose comes last, where a terminal leaves it in view.
+    blocks.sort_by_key(|(_, value)| is_prose(value));
+    for (name, value) in blocks {
+        print(format_args!("{}{}", if is_prose(value) { "\n" } else { "" }, labelled(name, value, styled)))?;
+    }
+    Ok(())
+}
+
+fn is_prose(value: &Value) -> bool {
+    value.as_str().is_some_and(|text| text.trim_end().contains('\n'))
+}
+
+fn labelled(name: &str, value: &Value, styled: bool) -> String {
+    let label = style(format!("{}:", one_line(name))).bold().force_styling(styled);
+    match value {
+        Value::String(text) if is_prose(value) && styled => format!("{label}\n{}", markdown::render(&plain(text))),
+        Value::String(text) if is_prose(value) => format!("{label}\n{}", plain(text).trim_end()),
+        Value::String(text) => format!("{label} {}", plain(text).trim_end()),
+        _ if value.to_string().len() <= MAX_INLINE_BYTES => format!("{label} {}", escape_json(&value.to_string())),
+        _ => format!("{label} {}", escape_json(&format!("{value:#}"))),
+    }
+}

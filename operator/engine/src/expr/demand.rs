@@ -1,0 +1,54 @@
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+/// The parts of a value that an expression reads.
+///
+/// Only those are built and fetched, so reading one field does not cost the size of the run.
+#[derive(Debug, Default)]
+pub struct Demand {
+    whole: bool,
+    fields: BTreeMap<String, Demand>,
+}
+
+static WHOLE: Demand = Demand { whole: true, fields: BTreeMap::new() };
+
+impl Demand {
+    pub fn whole() -> &'static Self {
+        &WHOLE
+    }
+
+    /// Asks for all of what lies at `path`.
+    pub(super) fn add(&mut self, path: &[String]) {
+        path.iter().fold(self, |demand, key| demand.fields.entry(key.clone()).or_default()).whole = true;
+    }
+
+    /// The fields that are read by name.
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &Self)> {
+        self.fields.iter().map(|(name, demand)| (name.as_str(), demand))
+    }
+
+    /// What is wanted of the field `name`, if anything.
+    pub fn of(&self, name: &str) -> Option<&Self> {
+        if self.whole { Some(&WHOLE) } else { self.fields.get(name) }
+    }
+
+    /// An object with those of `names` that are wanted and that `field` gives.
+    pub fn object<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+        mut field: impl FnMut(&str, &Self) -> Option<Value>,
+    ) -> Value {
+        names.into_iter().filter_map(|name| Some((name, field(name, self.of(name)?)?))).collect()
+    }
+
+    /// A copy of the wanted parts of `value`.
+    pub fn pick(&self, value: &Value) -> Value {
+        match value {
+            Value::Object(fields) if !self.whole => {
+                self.fields().filter_map(|(name, demand)| Some((name, demand.pick(fields.get(name)?)))).collect()
+            }
+            _ => value.clone(),
+        }
+    }
+}

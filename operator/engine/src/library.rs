@@ -1,0 +1,104 @@
+//! Definitions, and how they name each other.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fmt,
+};
+
+use remit_api::{AgentRoleSpec, Node, WorkflowRunSpec, WorkflowSpec};
+use serde::{Deserialize, Serialize};
+
+/// The definitions that a run may name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Library {
+    /// Workflows, by name.
+    pub workflows: BTreeMap<String, WorkflowSpec>,
+    /// AgentRoles, by name.
+    pub roles: BTreeMap<String, AgentRoleSpec>,
+}
+
+/// One resource.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Reference {
+    /// A Workflow.
+    Workflow(String),
+    /// An AgentRole.
+    Role(String),
+    /// The WorkflowRun in hand.
+    Run,
+}
+
+impl Reference {
+    /// What `run` runs, if it names exactly one thing.
+    pub fn root_of(run: &WorkflowRunSpec) -> Option<Self> {
+        match (&run.workflow_ref, &run.role_ref) {
+            (Some(workflow), None) => Some(Self::Workflow(workflow.name.clone())),
+            (None, Some(role)) => Some(Self::Role(role.name.clone())),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Workflow(name) => write!(f, "Workflow {name}"),
+            Self::Role(name) => write!(f, "AgentRole {name}"),
+            Self::Run => f.write_str("WorkflowRun"),
+        }
+    }
+}
+
+impl Library {
+    /// `root` and all that it names, directly or not, whether or not the library holds it.
+    pub fn reach(&self, root: &Reference) -> BTreeSet<Reference> {
+        let mut reached = BTreeSet::new();
+        let mut pending = vec![root.clone()];
+        while let Some(next) = pending.pop() {
+            if reached.insert(next.clone())
+                && let Reference::Workflow(name) = &next
+                && let Some(workflow) = self.workflows.get(name)
+            {
+                pending.extend(workflow.nodes.iter().flat_map(named_by));
+            }
+        }
+        reached
+    }
+
+    /// Whether it holds this definition.
+    pub fn contains(&self, reference: &Reference) -> bool {
+        match reference {
+            Reference::Workflow(name) => self.workflows.contains_key(name),
+            Reference::Role(name) => self.roles.contains_key(name),
+            Reference::Run => false,
+        }
+    }
+
+    /// Only what `root` reaches, so that other definitions do not change a plan's digest.
+    pub(crate) fn trimmed_to(&self, root: &Reference) -> Self {
+        let mut trimmed = Self::default();
+        for reference in self.reach(root) {
+            match reference {
+                Reference::Workflow(name) => {
+                    trimmed.workflows.extend(self.workflows.get(&name).map(|spec| (name, spec.clone())));
+                }
+                Reference::Role(name) => trimmed.roles.extend(self.roles.get(&name).map(|spec| (name, spec.clone()))),
+                Reference::Run => {}
+            }
+        }
+        trimmed
+    }
+}
+
+fn named_by(node: &Node) -> impl Iterator<Item = Reference> {
+    let own = [
+        node.agent.as_ref().map(|agent| &agent.role),
+        node.branch.as_ref().and_then(|branch| branch.judge.as_ref()),
+        node.fuse.as_ref().and_then(|fuse| fuse.role.as_ref()),
+        node.supervisor.as_ref().map(|supervisor| &supervisor.role),
+    ];
+    let helpers = node.recovery.iter().flat_map(|rule| rule.repair.iter().chain(&rule.supervisor));
+    let roles = own.into_iter().flatten().chain(helpers.map(|helper| &helper.role)).cloned().map(Reference::Role);
+    roles.chain(node.subworkflow.iter().map(|call| Reference::Workflow(call.workflow.clone())))
+}

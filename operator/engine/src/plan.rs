@@ -1,0 +1,149 @@
+//! A compiled workflow, with all that it names.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use remit_api::{Approvers, Digest, Duration, Envelope, OnFailure, TopUp};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Diagnostic, Library, Reference,
+    compile::{Compiler, Topology},
+    expr::Expr,
+    kinds::Kind,
+    run::{RecoveryRule, Workspace},
+    schema::InputSchema,
+};
+
+const VERSION: u32 = 1;
+
+/// What a run is pinned to. It is stored as the definitions themselves, and compiled again when it is opened.
+#[derive(Debug)]
+pub struct Plan {
+    source: Source,
+    digest: Digest,
+    pub(crate) root: Arc<Graph>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Source {
+    version: u32,
+    root: Reference,
+    library: Library,
+}
+
+/// Stored bytes that are not a plan which this release can run.
+#[derive(Debug, thiserror::Error)]
+#[error("the stored plan cannot be read: {0}")]
+pub struct UnreadablePlan(String);
+
+impl Plan {
+    /// Compiles a workflow, or a role to run alone. An error holds only the diagnostics that block.
+    pub fn compile(root: &Reference, library: &Library) -> Result<Self, Vec<Diagnostic>> {
+        let mut compiler = Compiler::new(library);
+        let graph = compiler.root(root);
+        let blocking: Vec<Diagnostic> = compiler.findings.0.into_iter().filter(Diagnostic::blocks).collect();
+        let graph = graph.filter(|_| blocking.is_empty()).ok_or(blocking)?;
+        let source = Source { version: VERSION, root: root.clone(), library: library.trimmed_to(root) };
+        Ok(Self { digest: Digest::of_json(&source), source, root: graph })
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote. Rules that came after the plan was made do not count against it.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, UnreadablePlan> {
+        let source: Source = serde_json::from_slice(bytes).map_err(|error| UnreadablePlan(error.to_string()))?;
+        if source.version > VERSION {
+            return Err(UnreadablePlan(format!("its version, {}, needs a newer Remit", source.version)));
+        }
+        let root = Compiler::new(&source.library).root(&source.root);
+        let root = root.ok_or_else(|| UnreadablePlan("it does not compile".to_owned()))?;
+        Ok(Self { digest: Digest::of(bytes), source, root })
+    }
+
+    /// The stored form, whose digest is [`Self::digest`].
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut json = serde_json::json!(self.source);
+        json.sort_all_objects();
+        json.to_string().into_bytes()
+    }
+
+    /// Its name in the store, and its revision in a Workflow's status.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// What it runs.
+    pub fn subject(&self) -> &Reference {
+        &self.source.root
+    }
+
+    /// The definitions that it was compiled from.
+    pub fn library(&self) -> &Library {
+        &self.source.library
+    }
+}
+
+/// One workflow.
+#[derive(Debug)]
+pub(crate) struct Graph {
+    pub name: String,
+    /// In the order declared. A node's place here is its id.
+    pub nodes: Vec<Node>,
+    pub topology: Topology,
+    pub input_schema: Option<InputSchema>,
+    pub envelope: Option<Envelope>,
+    pub top_up: Option<TopUp>,
+    pub workspace: Option<Workspace>,
+    pub outputs: BTreeMap<String, Expr>,
+    pub verdict: Option<Expr>,
+    pub reviewers: Option<Approvers>,
+    /// What holds of it as a whole, with its subworkflows.
+    pub summary: Summary,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Summary {
+    /// Levels of workflows, itself included.
+    pub depth: u64,
+    /// It is or holds a required node or a gate, and so cannot be skipped.
+    pub protected: bool,
+    /// It is or holds an effect.
+    pub has_effect: bool,
+}
+
+impl Summary {
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            depth: self.depth.max(other.depth),
+            protected: self.protected || other.protected,
+            has_effect: self.has_effect || other.has_effect,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub name: String,
+    pub when: Option<Expr>,
+    pub with: BTreeMap<String, Expr>,
+    pub on_failure: OnFailure,
+    pub recovery: Vec<RecoveryRule>,
+    pub required: bool,
+    pub always: bool,
+    pub timeout: Option<Duration>,
+    pub reuse_within: Option<Duration>,
+    pub kind: Kind,
+}
+
+impl Graph {
+    /// What holds of a node, with all that is inside it.
+    pub fn summary_of(&self, id: usize) -> Summary {
+        let node = &self.nodes[id];
+        let own = match &node.kind {
+            Kind::Subworkflow(call) => call.graph.summary,
+            Kind::Approval(_) => Summary { protected: true, ..Summary::default() },
+            Kind::Effect(_) => Summary { has_effect: true, ..Summary::default() },
+            _ => Summary::default(),
+        };
+        let inside = self.topology.members(Some(id)).iter().map(|&member| self.summary_of(member));
+        inside.fold(own.and(Summary { protected: node.required, ..Summary::default() }), Summary::and)
+    }
+}

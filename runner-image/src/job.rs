@@ -1,0 +1,106 @@
+//! What every stage of an attempt works with.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    io,
+    path::{Path, PathBuf},
+};
+
+use remit_api::{Failure, FailureClass, SecretKeyRef, protocol::Assignment};
+use tokio_util::sync::CancellationToken;
+
+use crate::{log::Log, secrets::Secrets};
+
+pub struct Job {
+    pub assignment: Assignment,
+    pub secrets: Secrets,
+    pub env: Vec<(OsString, OsString)>,
+    pub folder: PathBuf,
+    pub log: Log,
+    /// Cancelled when the work must end early, for whatever reason.
+    pub halt: CancellationToken,
+}
+
+impl Job {
+    pub fn new(
+        assignment: Assignment,
+        secrets: BTreeMap<SecretKeyRef, String>,
+        env: Vec<(OsString, OsString)>,
+        folder: PathBuf,
+        halt: CancellationToken,
+    ) -> Self {
+        let secrets = Secrets::new(&assignment, secrets);
+        Self { log: Log::new(secrets.redactor()), assignment, secrets, env, folder, halt }
+    }
+
+    /// Where the worker leaves its outputs.
+    pub fn output_folder(&self) -> PathBuf {
+        self.folder.join("output")
+    }
+
+    /// Where a command runs: the checkout, if there is one.
+    pub fn workspace(&self) -> PathBuf {
+        self.folder.join("workspace")
+    }
+
+    pub async fn prepare(&self) -> Result<(), Failure> {
+        self.secrets.require(&self.assignment)?;
+        for folder in [self.output_folder(), self.workspace()] {
+            tokio::fs::create_dir_all(folder).await.or_environment("prepare the attempt's folder")?;
+        }
+        Ok(())
+    }
+
+    /// Writes an output on behalf of a worker that is not a program.
+    pub async fn write_output(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+        tokio::fs::write(entry(&self.output_folder(), name)?, bytes).await.or_environment("write an output")
+    }
+
+    /// For work that needs no winding down.
+    pub async fn until_halted<T>(&self, work: impl Future<Output = Result<T, Failure>>) -> Result<T, Failure> {
+        self.halt.run_until_cancelled(Box::pin(work)).await.unwrap_or_else(|| Err(stopped()))
+    }
+
+    /// Makes text fit for a failure: without secrets, and the same in every attempt, since equal failures escalate.
+    pub fn scrub(&self, text: &str) -> String {
+        let places = [
+            (self.output_folder(), "$REMIT_OUTPUT"),
+            (self.workspace(), "$REMIT_WORKSPACE"),
+            (self.folder.clone(), "…"),
+        ];
+        let redacted = self.secrets.redactor().redact(text.as_bytes());
+        places.iter().fold(redacted, |text, (path, name)| text.replace(&*path.to_string_lossy(), name))
+    }
+}
+
+pub fn stopped() -> Failure {
+    Failure::new(FailureClass::Environment, "the runner was told to stop before the work ended")
+}
+
+/// The entry `name` of `folder`, and never anything outside it.
+pub fn entry(folder: &Path, name: &str) -> Result<PathBuf, Failure> {
+    if Path::new(name).file_name().is_some_and(|last| last == name) {
+        Ok(folder.join(name))
+    } else {
+        Err(Failure::new(FailureClass::Contract, format!("{name:?} cannot be the name of a file")))
+    }
+}
+
+/// Runs file work away from the threads that send heartbeats.
+pub async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::other).or_environment("handle the attempt's files")?
+}
+
+pub trait OrEnvironment<T> {
+    /// Blames the machine for an error while trying to do `action`.
+    fn or_environment(self, action: &str) -> Result<T, Failure>;
+}
+
+impl<T> OrEnvironment<T> for io::Result<T> {
+    fn or_environment(self, action: &str) -> Result<T, Failure> {
+        self.map_err(|error| Failure::new(FailureClass::Environment, format!("cannot {action}: {error}")))
+    }
+}

@@ -1,0 +1,50 @@
+//! What all of the runner's HTTP requests have in common.
+
+use std::{error::Error, iter::successors, time::Duration};
+
+use remit_api::{Failure, FailureClass};
+use reqwest::{Client, ClientBuilder, StatusCode, redirect::Policy};
+use url::Url;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// A client for `url` that follows no redirects, so that credentials reach only the host that they are meant for.
+pub fn client(url: &Url) -> ClientBuilder {
+    // It fails only if the program has chosen a provider already.
+    rustls::crypto::ring::default_provider().install_default().ok();
+    let client = Client::builder()
+        .redirect(Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .user_agent(concat!("remit/", env!("CARGO_PKG_VERSION")));
+    // Plain HTTP needs no root certificates, and a proxy could read its credentials.
+    if url.scheme() == "https" { client } else { client.tls_certs_only([]).no_proxy() }
+}
+
+pub fn parse_url(text: &str) -> Result<Url, Failure> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| Failure::new(FailureClass::Logic, format!("{text:?} is not an http or https URL")))
+}
+
+/// The scheme, host and port. The rest of a URL may hold a token.
+pub fn origin(url: &Url) -> String {
+    url.origin().ascii_serialization()
+}
+
+pub fn class_of(status: StatusCode) -> FailureClass {
+    match status.as_u16() {
+        408 | 429 | 500.. => FailureClass::Environment,
+        401 | 403 => FailureClass::Permission,
+        _ => FailureClass::Logic,
+    }
+}
+
+/// A request to `url` that got no whole answer, or could not even be made.
+pub fn no_answer(url: &Url, error: &reqwest::Error) -> Failure {
+    let class = if error.is_builder() { FailureClass::Logic } else { FailureClass::Environment };
+    Failure::new(class, format!("the request to {} failed: {}", origin(url), root_cause(error)))
+}
+
+/// The innermost error says what happened, and has no URL in it.
+pub fn root_cause(error: &(dyn Error + 'static)) -> String {
+    successors(Some(error), |&error| error.source()).last().unwrap_or(error).to_string()
+}

@@ -1,0 +1,95 @@
+//! Runs a program.
+
+use std::{io, os::unix::process::ExitStatusExt as _};
+
+use remit_api::{
+    Failure, FailureClass,
+    protocol::{CommandWork, LogKind, Spend},
+};
+use remit_engine::prompt::quote_input;
+use rustix::process::Signal;
+use serde_json::Value;
+use tokio::process::Command;
+
+use crate::{
+    Gateway,
+    artifacts::inputs,
+    job::{Job, OrEnvironment as _},
+    process::{Exit, Process},
+};
+
+pub async fn run(job: &Job, work: &CommandWork, gateway: &impl Gateway, spend: &mut Spend) -> Result<(), Failure> {
+    let Some((program, arguments)) = work.command.split_first() else {
+        return Err(Failure::new(FailureClass::Logic, "the command is empty"));
+    };
+    let input = job.until_halted(inputs::with_paths(job, gateway)).await?;
+    let mut command = Command::new(program);
+    command.args(arguments).current_dir(job.workspace());
+    set_environment(&mut command, job, work);
+    hand_over(&mut command, job, &input).await.or_environment("write the command's input")?;
+
+    let process = Process::spawn(&mut command).map_err(|error| not_started(program, &error))?;
+    // A program may call a model by itself, and nobody would know at what cost.
+    *spend = Spend::default();
+    judge(work, &process.wait(job, [LogKind::Stdout, LogKind::Stderr]).await?)
+}
+
+fn set_environment(command: &mut Command, job: &Job, work: &CommandWork) {
+    command.env_clear().envs(job.env.iter().cloned()).env("PWD", job.workspace());
+    for variable in &work.env {
+        let value = match &variable.value_from {
+            Some(source) => job.secrets.get(&source.secret_key_ref),
+            None => Some(variable.value.as_deref().unwrap_or_default()),
+        };
+        command.envs(value.map(|value| (&variable.name, value)));
+    }
+}
+
+/// Tells the program what it is given, and where its outputs go.
+async fn hand_over(command: &mut Command, job: &Job, input: &Value) -> io::Result<()> {
+    let assignment = &job.assignment;
+    let input_file = job.folder.join("input.json");
+    tokio::fs::write(&input_file, input.to_string()).await?;
+    command
+        .env("REMIT_INPUT", input_file)
+        .env("REMIT_OUTPUT", job.output_folder())
+        .env("REMIT_ATTEMPT", assignment.attempt.number.to_string())
+        .env("REMIT_IDEMPOTENCY_KEY", &assignment.idempotency_key)
+        .env_remove("REMIT_PROMPT")
+        .env_remove("REMIT_WORKSPACE");
+    if let Some(prompt) = &assignment.prompt {
+        let prompt_file = job.folder.join("prompt.md");
+        tokio::fs::write(&prompt_file, format!("{}\n\n{}", prompt.trim_end(), quote_input(input))).await?;
+        command.env("REMIT_PROMPT", prompt_file);
+    }
+    if assignment.checkout.is_some() {
+        command.env("REMIT_WORKSPACE", job.workspace());
+    }
+    Ok(())
+}
+
+fn not_started(program: &str, error: &io::Error) -> Failure {
+    use io::ErrorKind::{ArgumentListTooLong, InvalidInput, NotFound, PermissionDenied};
+    let class = match error.kind() {
+        NotFound | PermissionDenied | InvalidInput | ArgumentListTooLong => FailureClass::Logic,
+        _ => FailureClass::Environment,
+    };
+    Failure::new(class, format!("cannot start {program:?}: {error}"))
+}
+
+fn judge(work: &CommandWork, Exit { status, stderr }: &Exit) -> Result<(), Failure> {
+    let (class, ending) = match (status.code(), status.signal().unwrap_or_default()) {
+        (Some(0), _) => return Ok(()),
+        (Some(code), _) => {
+            let mapped = work.exit_codes.iter().find(|exit| i32::from(exit.code) == code);
+            (mapped.map_or(FailureClass::Logic, |exit| exit.class), format!("exited with code {code}"))
+        }
+        (None, signal) => {
+            // These come from outside, as when memory runs out. Any other is a crash.
+            let outside = [Signal::KILL, Signal::TERM].map(Signal::as_raw).contains(&signal);
+            (if outside { FailureClass::Environment } else { FailureClass::Logic }, format!("died of signal {signal}"))
+        }
+    };
+    let colon = if stderr.is_empty() { "" } else { ": " };
+    Err(Failure::new(class, format!("the command {ending}{colon}{stderr}")))
+}

@@ -1,0 +1,98 @@
+//! Sends an effect's HTTP request.
+
+use std::time::Duration;
+
+use remit_api::{
+    Failure, FailureClass, HttpMethod, clip,
+    protocol::{HttpWork, LogKind},
+};
+use reqwest::{
+    Method, Response, StatusCode,
+    header::{HeaderMap, HeaderName, HeaderValue},
+};
+use serde_json::Value;
+
+use crate::{job::Job, web};
+
+const MAX_BODY: usize = 1 << 20;
+/// How much of a refusal's body goes into the log.
+const MAX_LOGGED: usize = 4 << 10;
+/// For a node with no timeout of its own.
+const DEFAULT_TIMEOUT: Duration = Duration::from_mins(5);
+
+pub async fn run(job: &Job, work: &HttpWork) -> Result<(), Failure> {
+    let url = web::parse_url(&work.url)?;
+    let client = web::client(&url).no_proxy().build().map_err(|error| web::no_answer(&url, &error))?;
+    let mut request = client.request(method(work.method), url.clone()).headers(headers(job, work)?);
+    if let Some(body) = &work.body {
+        request = request.json(body);
+    }
+    if job.assignment.timeout.is_none() {
+        request = request.timeout(DEFAULT_TIMEOUT);
+    }
+    let (status, body) =
+        async { read(request.send().await?).await }.await.map_err(|error| web::no_answer(&url, &error))?;
+
+    let outcome = format!("{} {} answered {status}", work.method, web::origin(&url));
+    job.log.write(LogKind::Runner, &outcome);
+    let body = write_outputs(job, status, &body).await?;
+    if status.is_success() {
+        return Ok(());
+    }
+    // The body stays out of the message, since its request ids would make equal failures differ.
+    job.log.write(LogKind::Runner, &clip(&body, MAX_LOGGED));
+    Err(Failure::new(web::class_of(status), outcome))
+}
+
+fn method(method: HttpMethod) -> Method {
+    match method {
+        HttpMethod::Get => Method::GET,
+        HttpMethod::Post => Method::POST,
+        HttpMethod::Put => Method::PUT,
+        HttpMethod::Patch => Method::PATCH,
+        HttpMethod::Delete => Method::DELETE,
+    }
+}
+
+fn headers(job: &Job, work: &HttpWork) -> Result<HeaderMap, Failure> {
+    let fixed = work.headers.iter().map(|(name, value)| (name.as_str(), value.clone()));
+    let credentials = work.credentials.iter().filter_map(|credential| {
+        let secret = job.secrets.get_line(&credential.secret_key_ref)?;
+        Some((credential.header.as_str(), format!("{}{secret}", credential.prefix.as_deref().unwrap_or_default())))
+    });
+    let key = ("Idempotency-Key", job.assignment.idempotency_key.clone());
+
+    let mut headers = HeaderMap::new();
+    for (name, value) in fixed.chain(credentials).chain([key]) {
+        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+        header.and_then(|(name, value)| headers.try_insert(name, value).ok()).ok_or_else(|| {
+            Failure::new(FailureClass::Logic, format!("the header {name:?} has a name or value that HTTP forbids"))
+        })?;
+    }
+    Ok(headers)
+}
+
+/// Reads on past the limit for a while, so that a secret that lies across it is still seen whole.
+async fn read(mut response: Response) -> reqwest::Result<(StatusCode, Vec<u8>)> {
+    let mut body = Vec::new();
+    while body.len() < 2 * MAX_BODY
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok((response.status(), body))
+}
+
+/// The action has happened by now, so an answer that is too long or echoes a secret is mended, not refused.
+async fn write_outputs(job: &Job, status: StatusCode, body: &[u8]) -> Result<String, Failure> {
+    let whole = job.secrets.redactor().redact(body);
+    let body = clip(&whole, MAX_BODY);
+    job.write_output("status", status.as_str()).await?;
+    job.write_output("body", &body).await?;
+    if whole.len() > MAX_BODY {
+        job.log.write(LogKind::Runner, &format!("the body is cut to {MAX_BODY} bytes"));
+    } else if serde_json::from_str::<Value>(&body).is_ok() {
+        job.write_output("json", &body).await?;
+    }
+    Ok(body)
+}

@@ -1,0 +1,5 @@
+//! The kinds of work. Each leaves its outputs in the job's output folder.
+
+pub mod command;
+pub mod http;
+pub mod model;

@@ -1,0 +1,85 @@
+//! Asks a model, and asks again while its answer breaks the contract.
+
+mod answer;
+mod meter;
+mod provider;
+mod shape;
+
+use genai::chat::{ChatMessage, ChatRequest, ChatResponse, StopReason};
+use remit_api::{
+    Failure, FailureClass,
+    protocol::{LogKind, ModelWork, Spend},
+};
+use remit_engine::prompt::quote_input;
+
+use self::{answer::Form, meter::Meter, provider::Api};
+use crate::{
+    Gateway,
+    artifacts::{Delivery, inputs},
+    job::{Job, OrEnvironment as _},
+};
+
+pub async fn run(job: &Job, work: &ModelWork, gateway: &impl Gateway, spend: &mut Spend) -> Result<(), Failure> {
+    let form = Form::of(&job.assignment.contract)?;
+    let api = Api::new(job, work, form.schema())?;
+    let question = quote_input(&inputs::with_text(job, gateway).await?) + &form.instructions();
+    let mut chat = ChatRequest::new(vec![ChatMessage::user(question)]);
+    chat.system.clone_from(&job.assignment.prompt);
+    let mut meter = Meter::new(job.assignment.allowance, work.price, spend);
+
+    let mut turn = 1;
+    loop {
+        let answer = ask(job, &api, &chat, &mut meter).await?;
+        let Some(breach) = review(job, &form, &answer).await? else { return Ok(()) };
+        job.log.write(LogKind::Runner, &format!("answer {turn} breaks the contract: {}", breach.message));
+        if turn >= work.max_turns {
+            return Err(breach);
+        }
+        turn += 1;
+        // Providers refuse a message that is empty.
+        let answer = if answer.trim().is_empty() { "(no answer)".to_owned() } else { answer };
+        let complaint = format!("That answer was refused: {}\n\nAnswer again, in full.", job.scrub(&breach.message));
+        chat.messages.extend([ChatMessage::assistant(answer), ChatMessage::user(complaint)]);
+    }
+}
+
+async fn ask(job: &Job, api: &Api<'_>, chat: &ChatRequest, meter: &mut Meter<'_>) -> Result<String, Failure> {
+    let max_tokens = meter.open(api.size_of(chat), api.longest_answer())?;
+    let ChatResponse { content, reasoning_content, stop_reason, usage, .. } =
+        api.ask(chat.clone(), max_tokens).await.map_err(|refusal| {
+            if refusal.free {
+                meter.void();
+            }
+            refusal.failure
+        })?;
+    let answer = content.into_texts().concat();
+    job.log.write(LogKind::Thinking, &reasoning_content.unwrap_or_default());
+    job.log.write(LogKind::Text, &answer);
+    meter.settle(&usage)?;
+
+    match stop_reason {
+        Some(StopReason::MaxTokens(_)) => Err(Failure::new(
+            FailureClass::Budget,
+            format!("the answer was cut short, at {max_tokens} tokens or by the end of the model's context"),
+        )),
+        Some(StopReason::ContentFilter(reason)) => {
+            Err(Failure::new(FailureClass::Logic, format!("the provider withheld the answer: {reason}")))
+        }
+        _ => Ok(answer),
+    }
+}
+
+/// Makes `answer` the job's outputs, in place of any earlier one, and gives its breach of the contract.
+async fn review(job: &Job, form: &Form, answer: &str) -> Result<Option<Failure>, Failure> {
+    let folder = job.output_folder();
+    tokio::fs::remove_dir_all(&folder).await.or_environment("clear the outputs")?;
+    tokio::fs::create_dir(&folder).await.or_environment("clear the outputs")?;
+    let entries = match form.read(answer) {
+        Ok(entries) => entries,
+        Err(breach) => return Ok(Some(breach)),
+    };
+    for (name, text) in entries {
+        job.write_output(&name, text).await?;
+    }
+    Ok(Delivery::gather(job).await?.breach)
+}

@@ -1,0 +1,50 @@
+//! A fresh checkout of a git repository. It has no remote, and nothing written in it is kept.
+
+mod git;
+mod source;
+
+use remit_api::{Failure, FailureClass, protocol::Checkout};
+
+use self::{git::Git, source::Source};
+use crate::job::{Job, OrEnvironment as _};
+
+/// Enough history to learn from, and still quick for an old repository.
+const DEPTH: &str = "--depth=500";
+/// What `git ls-remote --exit-code` exits with when there are no refs.
+const NO_REFS: i32 = 2;
+
+/// Fills the job's workspace, and gives its commit. A repository with no commits leaves it empty.
+pub async fn check_out(job: &Job, checkout: &Checkout) -> Result<Option<String>, Failure> {
+    let source = Source::of(checkout)?;
+    let git = Git::new(job, checkout, &source).await?;
+    git.run(&["init", "--quiet", "--template=", "--initial-branch=main"]).await?;
+
+    let revision = match &checkout.commit {
+        Some(commit) => {
+            // Not every server hands out a commit by its id, but it may still be in the history of the ref.
+            if fetch(&git, checkout, commit).await.is_err() {
+                fetch(&git, checkout, &checkout.reference).await?;
+            }
+            commit
+        }
+        None => match fetch(&git, checkout, &checkout.reference).await {
+            Ok(()) => "FETCH_HEAD",
+            Err(failure) if failure.class == FailureClass::Retrieval && is_empty(&git, checkout).await? => {
+                return Ok(None);
+            }
+            Err(failure) => return Err(failure),
+        },
+    };
+    git.run(&["checkout", "--quiet", "--detach", &format!("{revision}^{{commit}}"), "--"]).await?;
+    let head = tokio::fs::read_to_string(job.workspace().join(".git/HEAD")).await.or_environment("read the commit")?;
+    Ok(Some(head.trim().to_owned()))
+}
+
+async fn fetch(git: &Git<'_>, checkout: &Checkout, revision: &str) -> Result<(), Failure> {
+    git.run(&["fetch", "--quiet", "--no-tags", "--update-shallow", DEPTH, "--", &checkout.repository, revision]).await
+}
+
+async fn is_empty(git: &Git<'_>, checkout: &Checkout) -> Result<bool, Failure> {
+    Ok(checkout.reference == "HEAD"
+        && git.exit(&["ls-remote", "--exit-code", "--", &checkout.repository]).await?.status.code() == Some(NO_REFS))
+}

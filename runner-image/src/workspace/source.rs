@@ -1,0 +1,61 @@
+//! Checks a repository and a ref, which may come from a run's input, before git sees them.
+
+use std::path::Path;
+
+use remit_api::{Failure, FailureClass, protocol::Checkout};
+use url::Url;
+
+pub enum Source {
+    Local,
+    Remote(Url),
+}
+
+impl Source {
+    pub fn of(Checkout { repository, reference, commit, .. }: &Checkout) -> Result<Self, Failure> {
+        let refuse = |message: String| Err(Failure::new(FailureClass::Retrieval, message));
+        if !is_ref(reference) {
+            return refuse(format!("the ref {reference:?} is not a branch, a tag or a full commit id"));
+        }
+        if let Some(commit) = commit.as_ref().filter(|commit| !is_commit(commit)) {
+            return refuse(format!("{commit:?} is not a full commit id"));
+        }
+        if Path::new(repository).is_absolute() {
+            return Ok(Self::Local);
+        }
+        // `Url` forgives much that git reads otherwise: to git, `https:x` is an SSH host.
+        let url = Url::parse(repository).ok().filter(|url| {
+            matches!(url.scheme(), "https" | "http" | "git")
+                && repository.starts_with(&format!("{}://", url.scheme()))
+                && !repository.contains(|c: char| c.is_control() || c == '\\')
+        });
+        match url {
+            Some(url) if url.password().is_some() => {
+                refuse("the repository's URL has a password in it; use credentialsRef".into())
+            }
+            Some(url) => Ok(Self::Remote(url)),
+            None => refuse(format!(
+                "the repository {repository:?} is not an https, http or git URL or, with no cluster, a path"
+            )),
+        }
+    }
+
+    /// The only transports that git may use.
+    pub fn protocols(&self) -> &str {
+        match self {
+            Self::Local => "file",
+            Self::Remote(url) if url.scheme() == "http" => "http:https",
+            Self::Remote(url) => url.scheme(),
+        }
+    }
+}
+
+/// Not an option, a refspec or a pattern. git refuses any other name that no ref can have.
+fn is_ref(name: &str) -> bool {
+    !name.is_empty()
+        && !name.starts_with(['-', '+'])
+        && !name.contains(|c: char| c.is_control() || " :*^~?[\\".contains(c))
+}
+
+fn is_commit(id: &str) -> bool {
+    matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
