@@ -19,6 +19,12 @@ impl Limits {
             wanted.unwrap_or(limit.default()).min(limit.of(&self.ceilings).unwrap_or(u64::MAX))
         })
     }
+
+    /// The limits in force for a run that asks for `wanted`.
+    pub(crate) fn for_run(&self, declared: Option<&Envelope>, wanted: Option<&Envelope>) -> Envelope {
+        let allowed = self.for_workflow(declared);
+        Limit::envelope(|limit| limit.bound(&allowed).min(wanted.map_or(u64::MAX, |it| limit.bound(it))))
+    }
 }
 
 /// One limit of an envelope, as a number of things, milliseconds or microdollars.

@@ -2,16 +2,17 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use remit_api::{Approvers, Digest, Duration, Envelope, OnFailure, TopUp};
+use remit_api::{Approvers, Digest, Duration, Envelope, NodePath, OnFailure, TopUp};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{
     Diagnostic, Library, Reference,
-    compile::{Compiler, Topology},
+    compile::{Compiler, Cost, Topology},
     expr::Expr,
     kinds::Kind,
     run::{RecoveryRule, Workspace},
-    schema::InputSchema,
+    schema::{InputSchema, Violation},
 };
 
 const VERSION: u32 = 1;
@@ -88,6 +89,8 @@ pub(crate) struct Graph {
     /// In the order declared. A node's place here is its id.
     pub nodes: Vec<Node>,
     pub topology: Topology,
+    /// Whether this is a role run alone, whose one node receives the run's input.
+    pub solo: bool,
     pub input_schema: Option<InputSchema>,
     pub envelope: Option<Envelope>,
     pub top_up: Option<TopUp>,
@@ -95,28 +98,8 @@ pub(crate) struct Graph {
     pub outputs: BTreeMap<String, Expr>,
     pub verdict: Option<Expr>,
     pub reviewers: Option<Approvers>,
-    /// What holds of it as a whole, with its subworkflows.
     pub summary: Summary,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Summary {
-    /// Levels of workflows, itself included.
-    pub depth: u64,
-    /// It is or holds a required node or a gate, and so cannot be skipped.
-    pub protected: bool,
-    /// It is or holds an effect.
-    pub has_effect: bool,
-}
-
-impl Summary {
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            depth: self.depth.max(other.depth),
-            protected: self.protected || other.protected,
-            has_effect: self.has_effect || other.has_effect,
-        }
-    }
+    pub cheapest: Cost,
 }
 
 #[derive(Debug)]
@@ -130,20 +113,71 @@ pub(crate) struct Node {
     pub always: bool,
     pub timeout: Option<Duration>,
     pub reuse_within: Option<Duration>,
+    pub summary: Summary,
     pub kind: Kind,
 }
 
+/// What holds of a node or a workflow, with all that is inside it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Summary {
+    /// Levels of workflows, its own included.
+    pub depth: u64,
+    /// Levels of loops and subworkflows.
+    pub nesting: u32,
+    /// The most iterations that can be open around any one node.
+    pub width: u32,
+    /// It is or holds a required node or a gate, and so cannot be skipped.
+    pub protected: bool,
+    pub has_effect: bool,
+}
+
+impl Summary {
+    /// A node with nothing inside.
+    pub const NODE: Self = Self { depth: 1, nesting: 0, width: 1, protected: false, has_effect: false };
+
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            depth: self.depth.max(other.depth),
+            nesting: self.nesting.max(other.nesting),
+            width: self.width.max(other.width),
+            protected: self.protected || other.protected,
+            has_effect: self.has_effect || other.has_effect,
+        }
+    }
+}
+
+/// A declared node, found by a name that a user gave.
+pub(crate) struct Located<'a> {
+    pub graph: &'a Graph,
+    pub id: usize,
+    /// Its name after those of the loops and subworkflows around it, as in [`NodePath::names`].
+    pub names: Vec<String>,
+}
+
 impl Graph {
-    /// What holds of a node, with all that is inside it.
-    pub fn summary_of(&self, id: usize) -> Summary {
-        let node = &self.nodes[id];
-        let own = match &node.kind {
-            Kind::Subworkflow(call) => call.graph.summary,
-            Kind::Approval(_) => Summary { protected: true, ..Summary::default() },
-            Kind::Effect(_) => Summary { has_effect: true, ..Summary::default() },
-            _ => Summary::default(),
-        };
-        let inside = self.topology.members(Some(id)).iter().map(|&member| self.summary_of(member));
-        inside.fold(own.and(Summary { protected: node.required, ..Summary::default() }), Summary::and)
+    /// Fills in the defaults of `input`, and checks it.
+    pub fn admit(&self, input: &mut Value) -> Result<(), Violation> {
+        self.input_schema.as_ref().map_or(Ok(()), |schema| schema.admit(input))
+    }
+
+    /// Finds `review`, `verify.test` in a subworkflow, or `each[2].review`. Loops may be left out.
+    pub fn locate(&self, name: &str) -> Result<Located<'_>, String> {
+        let path: NodePath = name.parse().map_err(|error| format!("{error}"))?;
+        let (mut graph, mut outer, mut found) = (self, Vec::new(), None::<Located>);
+        for step in path.names() {
+            if let Some(before) = found {
+                match &before.graph.nodes[before.id].kind {
+                    Kind::Subworkflow(call) => (graph, outer) = (&call.graph, before.names),
+                    Kind::Loop(_) => {}
+                    _ => return Err(format!("{:?} has no nodes inside it", before.names.join("."))),
+                }
+            }
+            let id = graph.topology.find(step)?;
+            let mut names: Vec<String> = graph.topology.lineage(id).map(|id| graph.nodes[id].name.clone()).collect();
+            names.extend(outer.iter().rev().cloned());
+            names.reverse();
+            found = Some(Located { graph, id, names });
+        }
+        found.ok_or_else(|| format!("there is no node {name:?}"))
     }
 }

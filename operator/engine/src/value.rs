@@ -1,8 +1,9 @@
 //! The JSON values that pass between nodes.
 
-use remit_api::{Artifact, Digest, protocol::InputFile};
+use remit_api::{Artifact, Digest, clip, protocol::InputFile};
 use serde::Deserialize;
 use serde_json::Value;
+use url::Url;
 
 /// The most JSON in a run's input, a node's `with`, a loop's list or a workflow's outputs.
 pub const MAX_BYTES: usize = 4 << 20;
@@ -81,4 +82,16 @@ pub fn is_name(text: &str) -> bool {
     text.len() <= 63
         && text.starts_with(|c: char| c.is_ascii_alphabetic())
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
+}
+
+/// An HTTP URL that is safe to show, having no password in it.
+pub fn web_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text).map_err(|error| format!("is not a URL: {error}"))?;
+    if !url.username().is_empty() || url.password().is_some() {
+        Err("has a user name or password in it; keep credentials in a Secret".to_owned())
+    } else if matches!(url.scheme(), "http" | "https") {
+        Ok(url)
+    } else {
+        Err(format!("{:?} does not start with https:// or http://", clip(text, 80)))
+    }
 }

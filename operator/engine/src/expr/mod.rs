@@ -60,6 +60,12 @@ impl Expr {
         Ok(Self { field: field.to_owned(), tree, demand })
     }
 
+    /// Stands in for source that does not parse, so that compiling can go on. It fails if it is ever evaluated.
+    pub fn broken(field: &str) -> Self {
+        let tree = IdedExpr { id: 0, expr: cel::common::ast::Expr::Ident("@broken".to_owned()) };
+        Self { field: field.to_owned(), tree, demand: Demand::default() }
+    }
+
     /// The variables that it reads, as fields.
     pub fn demand(&self) -> &Demand {
         &self.demand

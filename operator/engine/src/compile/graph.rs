@@ -1,0 +1,139 @@
+//! Compiles one workflow: what all nodes share here, and the rest in each kind's module.
+
+use remit_api::{Agent, AgentRoleSpec, Json, OnFailure, WorkflowSpec};
+use serde_json::json;
+
+use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, cost, guards};
+use crate::{
+    Reference,
+    diagnostic::Field,
+    kinds::Kind,
+    plan::{Graph, Node, Summary},
+    run::{RecoveryRule, Workspace},
+    schema::InputSchema,
+    value::is_name,
+};
+
+const MAX_NODES: usize = 1000;
+/// Iterations that may be open at once, through all the loops around a node.
+const MAX_WIDTH: u32 = 1024;
+
+pub fn of_workflow(compiler: &mut Compiler, name: &str, spec: &WorkflowSpec) -> Option<Graph> {
+    build(compiler, &Reference::Workflow(name.to_owned()), name, spec)
+}
+
+/// A workflow of one node, which hands on the role's input, outputs and verdict.
+pub fn of_role(compiler: &mut Compiler, name: &str, role: &AgentRoleSpec) -> Option<Graph> {
+    let subject = Reference::Role(name.to_owned());
+    if role.worker.is_none() {
+        return compiler.findings.refuse(&Field::spec_of(subject).key("worker"), "a role needs one to run alone");
+    }
+    let node = if is_name(name) { name } else { "agent" };
+    let required: Vec<&String> = role.inputs.iter().filter(|it| it.required != Some(false)).map(|it| &it.name).collect();
+    let read = |output: &str| format!("nodes[{node:?}].outputs[?{output:?}].orValue(null)");
+    let spec = WorkflowSpec {
+        input_schema: Some(Json(json!({"required": required}))),
+        nodes: vec![remit_api::Node {
+            name: node.to_owned(),
+            agent: Some(Agent { role: name.to_owned(), ..Agent::default() }),
+            on_failure: Some(OnFailure::Fail),
+            ..remit_api::Node::default()
+        }],
+        outputs: role.outputs.iter().map(|output| (output.name.clone(), read(&output.name))).collect(),
+        verdict: Some(format!("nodes[{node:?}].verdict")),
+        ..WorkflowSpec::default()
+    };
+    build(compiler, &subject, name, &spec)
+}
+
+fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &WorkflowSpec) -> Option<Graph> {
+    let at = Field::spec_of(subject.clone());
+    if !(1..=MAX_NODES).contains(&spec.nodes.len()) {
+        return compiler.findings.refuse(&at.key("nodes"), format!("must list from 1 to {MAX_NODES} nodes"));
+    }
+    let input_schema = spec.input_schema.as_deref().map(InputSchema::new).transpose();
+    let input_schema = compiler.findings.accept(&at.key("inputSchema"), input_schema);
+    let topology = Topology::new(&mut compiler.findings, &at, &spec.nodes)?;
+
+    let solo = matches!(subject, Reference::Role(_));
+    let mut built: Vec<Option<Node>> = spec.nodes.iter().map(|_| None).collect();
+    for id in in_reading_order(&topology, None) {
+        let position = topology.position(id);
+        let mut bench = Bench { compiler, workflow: spec, topology: &topology, built: &built, position, solo };
+        built[id] = node(&mut bench, &at.item("nodes", id), id);
+    }
+    let mut bench =
+        Bench { compiler, workflow: spec, topology: &topology, built: &built, position: Position::default(), solo };
+    let outputs = bench.exprs(&[], &at.key("outputs"), &spec.outputs);
+    let verdict = bench.optional(&at, "verdict", spec.verdict.as_ref());
+    let workspace = spec.workspace.as_ref().map(|it| Workspace::compile(&mut bench, &at.key("workspace"), it));
+
+    let mut graph = Graph {
+        name: name.to_owned(),
+        nodes: built.into_iter().collect::<Option<_>>()?,
+        topology,
+        solo,
+        input_schema: input_schema?,
+        envelope: spec.envelope.clone(),
+        top_up: spec.top_up.clone(),
+        workspace,
+        outputs,
+        verdict,
+        reviewers: spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone()),
+        summary: Summary::default(),
+        cheapest: Cost::default(),
+    };
+    graph.summary = graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
+    graph.cheapest = cost::cheapest(&graph, &[]);
+    guards::check(&mut compiler.findings, &at, &graph);
+    Some(graph)
+}
+
+/// Each node after all that its expressions can read. A loop comes after its body, which `until` reads.
+fn in_reading_order(topology: &Topology, scope: Option<usize>) -> Vec<usize> {
+    let with_body = |&id: &usize| in_reading_order(topology, Some(id)).into_iter().chain([id]);
+    topology.members(scope).iter().flat_map(with_body).collect()
+}
+
+fn node(bench: &mut Bench, at: &Field, id: usize) -> Option<Node> {
+    let spec = &bench.workflow.nodes[id];
+    let when = bench.optional(at, "when", spec.when.as_ref());
+    let with = bench.exprs(&[], &at.key("with"), &spec.with);
+    let recovery = RecoveryRule::compile(bench, at, &spec.recovery);
+    let kind = Kind::compile(bench, at, spec)?;
+    let behaviour = kind.behaviour();
+
+    bench.require(!spec.required || when.is_none(), &at.key("when"), "a required node has no `when`");
+    bench.require(!spec.required || behaviour.is_enabled(), &at.key("required"), "its role is disabled");
+    let may_reuse = behaviour.staff().is_some() && !spec.always;
+    bench.require(may_reuse || spec.reuse.is_none(), &at.key("reuse"), "is only for a command or a role, not `always`");
+    if !with.is_empty() && !behaviour.takes_input() {
+        bench.findings().warn(&at.key("with"), "this kind of node receives no input");
+    }
+
+    let body = bench.topology.members(Some(id)).iter().filter_map(|&member| bench.built[member].as_ref());
+    let summary = behaviour.summary(body.map(|member| member.summary).fold(Summary::NODE, Summary::and));
+    let cause = format!("loops and subworkflows are nested more than {MAX_NESTING} deep");
+    bench.require(summary.nesting <= MAX_NESTING, at, cause);
+    let cause = format!("nested loops would run more than {MAX_WIDTH} iterations at once; lower their `parallel`");
+    bench.require(summary.width <= MAX_WIDTH, at, cause);
+
+    let inherited = bench.topology.lineage(id).find_map(|id| bench.workflow.nodes[id].on_failure);
+    Some(Node {
+        name: spec.name.clone(),
+        when,
+        with,
+        on_failure: match inherited {
+            // Nothing may go on past a gate that has failed.
+            Some(OnFailure::Continue) if spec.approval.is_some() => OnFailure::Fail,
+            policy => policy.unwrap_or(OnFailure::DeadLetter),
+        },
+        recovery: recovery?,
+        required: spec.required,
+        always: spec.always,
+        timeout: spec.timeout,
+        reuse_within: spec.reuse.as_ref().map(|reuse| reuse.max_age),
+        summary: Summary { protected: summary.protected || spec.required, ..summary },
+        kind,
+    })
+}

@@ -1,0 +1,96 @@
+//! Checks what a WorkflowRun asks of its workflow.
+
+use remit_api::{Override, WorkerKind, WorkflowRunSpec};
+use serde_json::{Value, json};
+
+use super::{Compiler, check_worker, cost};
+use crate::{
+    Diagnostic, Library, Limits, Reference,
+    diagnostic::{Field, Findings},
+    envelope::Limit,
+    plan::{Graph, Located},
+    value::{check_limits, type_name},
+};
+
+/// Checks a run, with all the definitions that it reaches.
+pub fn check_run(run: &WorkflowRunSpec, library: &Library, limits: &Limits) -> Vec<Diagnostic> {
+    let root = Reference::root_of(run).unwrap_or(Reference::Run);
+    let mut compiler = Compiler::new(library);
+    if let Some(graph) = compiler.root(&root) {
+        compiler.check_ceilings(&Field::spec_of(root).key("envelope"), &graph, limits);
+        check_request(&mut compiler.findings, run, &graph, limits);
+    }
+    compiler.findings.0
+}
+
+/// The run's input with its defaults, or the place and cause of its refusal.
+pub(crate) fn admit_input(run: &WorkflowRunSpec, graph: &Graph) -> Result<Value, (String, String)> {
+    let mut input = run.input.as_ref().map_or_else(|| json!({}), |input| input.0.clone());
+    if !input.is_object() {
+        return Err((String::new(), format!("is {}, not a map", type_name(&input))));
+    }
+    check_limits(&input).map_err(|cause| (String::new(), cause))?;
+    graph.admit(&mut input).map_err(|violation| (violation.place, violation.cause))?;
+    // The API server sorts keys and a file does not, yet both must give the same bytes to a worker.
+    input.sort_all_objects();
+    Ok(input)
+}
+
+fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, limits: &Limits) {
+    let at = Field::spec_of(Reference::Run);
+    if let Err((place, cause)) = admit_input(run, graph) {
+        findings.error(&at.key("input").suffixed(&place), cause);
+    }
+    for (index, change) in run.overrides.iter().enumerate() {
+        check_override(findings, &at.item("overrides", index), change, graph);
+    }
+    if let Some(from) = run.retry_of.as_ref().and_then(|retry| retry.from.as_ref()) {
+        findings.accept(&at.key("retryOf.from"), graph.locate(from));
+    }
+    let skips = run.skip.iter().enumerate();
+    let skipped: Vec<Vec<String>> =
+        skips.filter_map(|(index, name)| findings.accept(&at.item("skip", index), check_skip(graph, name))).collect();
+
+    let at = at.key("envelope");
+    let allowed = limits.for_workflow(graph.envelope.as_ref());
+    for (limit, wanted, allowed) in run.envelope.iter().flat_map(|it| Limit::loosened(it, &allowed)) {
+        findings.error(&at.key(limit.name()), format!("{wanted} loosens the limit of {allowed}; a run may only tighten it"));
+    }
+    // A retry may reuse any part of its work.
+    let cost = match run.retry_of {
+        Some(_) => cost::Cost::default(),
+        None => cost::cheapest(graph, &skipped.iter().map(Vec::as_slice).collect::<Vec<_>>()),
+    };
+    cost::check_fit(findings, &at, graph, cost, &limits.for_run(graph.envelope.as_ref(), run.envelope.as_ref()));
+}
+
+fn check_skip(graph: &Graph, name: &str) -> Result<Vec<String>, String> {
+    let Located { graph, id, names } = graph.locate(name)?;
+    if graph.nodes[id].summary.protected {
+        Err(format!("{name:?} is or holds a required node or a gate, and cannot be skipped"))
+    } else if !graph.topology.options(id).is_empty() {
+        Err(format!("{name:?} chooses what runs next, and cannot be skipped"))
+    } else {
+        Ok(names)
+    }
+}
+
+fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph: &Graph) {
+    let tunes = change.model.is_some() || change.effort.is_some();
+    findings.require(tunes || change.worker.is_some(), at, "give a worker, a model or an effort");
+    findings.require(change.model.as_deref() != Some(""), &at.key("model"), "is empty");
+    let Some(name) = &change.node else {
+        return findings.require(change.worker.is_none(), &at.key("worker"), "needs `node`");
+    };
+    let Some(Located { graph, id, .. }) = findings.accept(&at.key("node"), graph.locate(name)) else { return };
+    let node = &graph.nodes[id];
+    let Some(staff) = node.kind.behaviour().staff().filter(|staff| staff.is_agent()) else {
+        return findings.error(&at.key("node"), format!("{name:?} runs no role or prompt"));
+    };
+    if let Some(worker) = &change.worker {
+        findings.require(!node.required, &at.key("worker"), format!("{name:?} is required, so its worker is fixed"));
+        check_worker(findings, &at.key("worker"), worker, &staff.contract.outputs);
+    }
+    let has_model = change.worker.as_ref().unwrap_or(&staff.worker).kind == WorkerKind::Model;
+    findings.require(has_model || !tunes, at, format!("the worker of {name:?} has no model or effort"));
+}

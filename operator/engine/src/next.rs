@@ -1,0 +1,52 @@
+//! Compiles workflows and advances their runs. Nothing here does I/O or reads a clock.
+//!
+//! ```text
+//! Library ── Plan::compile ──▶ Plan ── State::start ──▶ State ◀── apply ── Changes
+//!                                                         │                   ▲
+//!                                        events, time ──▶ advance ──▶ Step ───┴──▶ actions
+//! ```
+//!
+//! `compile` holds the rules of a whole graph, `run` the machinery that all nodes share, and `kinds` one module for
+//! each kind of node, with both its compile step and its behaviour.
+
+/// A part of the journal's format. Renaming one of its fields needs a new journal version.
+macro_rules! stored {
+    ($($item:tt)*) => {
+        #[serde_with::apply(
+            Option => #[serde(default, skip_serializing_if = "Option::is_none")],
+            Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
+            BTreeMap => #[serde(default, skip_serializing_if = "BTreeMap::is_empty")],
+            BTreeSet => #[serde(default, skip_serializing_if = "BTreeSet::is_empty")],
+        )]
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        $($item)*
+    };
+}
+
+mod compile;
+pub mod contract;
+mod diagnostic;
+mod envelope;
+mod expr;
+mod kinds;
+mod library;
+mod plan;
+mod prices;
+pub mod prompt;
+mod run;
+mod schema;
+mod value;
+
+pub use self::{
+    compile::{check_role, check_run, check_workflow},
+    diagnostic::{Diagnostic, Severity},
+    envelope::Limits,
+    library::{Library, Reference},
+    plan::{Plan, UnreadablePlan},
+    prices::Prices,
+    run::{
+        Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State, Step,
+        World, advance, unpinned_status,
+    },
+};
