@@ -45,6 +45,9 @@ impl Attempt {
             // A worker that is told to stop may well exit 0, with half of its work done.
             let failure = if stop.is_cancelled() { Some(stopped()) } else { outcome.err() };
             receipt.failure = failure.map(|failure| Failure::new(failure.class, job.scrub(&failure.message)));
+            if receipt.failure.is_some() {
+                receipt.verdict = None;
+            }
             job.log.close();
         };
         holding_the_lease(&job, gateway, async { tokio::join!(work, job.log.ship(gateway)) }).await?;
@@ -81,9 +84,6 @@ async fn perform(job: &Job, gateway: &impl Gateway, receipt: &mut Receipt) -> Re
     };
     // What a failed worker left is kept too: a report of failed tests is what a repair needs.
     let delivered = job.until_halted(deliver(job, gateway, receipt)).await;
-    if worked.is_err() {
-        receipt.verdict = None;
-    }
     worked.and(delivered)
 }
 
@@ -95,11 +95,8 @@ async fn deliver(job: &Job, gateway: &impl Gateway, receipt: &mut Receipt) -> Re
         })?;
         receipt.artifacts.push(artifact);
     }
-    match delivery.breach {
-        Some(breach) => return Err(breach),
-        None => receipt.verdict = delivery.verdict,
-    }
-    Ok(())
+    receipt.verdict = delivery.verdict;
+    delivery.breach.map_or(Ok(()), Err)
 }
 
 async fn within_timeout(job: &Job, work: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {

@@ -11,6 +11,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// A client for `url` that follows no redirects, so that credentials reach only the host that they are meant for.
 pub fn client(url: &Url) -> ClientBuilder {
     // It fails only if the program has chosen a provider already.
+    #[expect(deprecated, reason = "ring, the workspace's one provider, has no post-quantum key exchange")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let client = Client::builder()
         .redirect(Policy::none())

@@ -89,7 +89,7 @@ impl Gatherer {
 
     fn output(&self, output: &Output) -> Result<Option<(Artifact, PathBuf)>, Failure> {
         let Output { name, kind, .. } = output;
-        let Some(file) = self.take(name, &format!("output {name}"), *kind, output.size_limit())? else {
+        let Some(file) = self.take(name, &format!("outputs.{name}"), *kind, output.size_limit())? else {
             return Ok(None);
         };
         let digest = digest_of(&file).or_environment("read an output")?;

@@ -10,9 +10,12 @@ use reqwest::{
     Method, Response, StatusCode,
     header::{HeaderMap, HeaderName, HeaderValue},
 };
-use serde_json::Value;
 
-use crate::{job::Job, web};
+use crate::{
+    artifacts::Delivery,
+    job::{Job, OrEnvironment as _},
+    web,
+};
 
 const MAX_BODY: usize = 1 << 20;
 /// How much of a refusal's body goes into the log.
@@ -41,7 +44,8 @@ pub async fn run(job: &Job, work: &HttpWork) -> Result<(), Failure> {
     }
     // The body stays out of the message, since its request ids would make equal failures differ.
     job.log.write(LogKind::Runner, &clip(&body, MAX_LOGGED));
-    Err(Failure::new(web::class_of(status), outcome))
+    let hint = if status.is_redirection() { "; redirects are not followed" } else { "" };
+    Err(Failure::new(web::class_of(status), outcome + hint))
 }
 
 fn method(method: HttpMethod) -> Method {
@@ -91,8 +95,12 @@ async fn write_outputs(job: &Job, status: StatusCode, body: &[u8]) -> Result<Str
     job.write_output("body", &body).await?;
     if whole.len() > MAX_BODY {
         job.log.write(LogKind::Runner, &format!("the body is cut to {MAX_BODY} bytes"));
-    } else if serde_json::from_str::<Value>(&body).is_ok() {
+    } else {
         job.write_output("json", &body).await?;
+        // The contract knows best what counts as JSON, down to how deep it may be.
+        if Delivery::gather(job).await?.breach.is_some() {
+            tokio::fs::remove_file(job.output_folder().join("json")).await.or_environment("remove an output")?;
+        }
     }
     Ok(body)
 }

@@ -22,14 +22,14 @@ pub async fn check_out(job: &Job, checkout: &Checkout) -> Result<Option<String>,
     let revision = match &checkout.commit {
         Some(commit) => {
             // Not every server hands out a commit by its id, but it may still be in the history of the ref.
-            if fetch(&git, checkout, commit).await.is_err() {
-                fetch(&git, checkout, &checkout.reference).await?;
+            if fetch(&git, &source, commit).await.is_err() {
+                fetch(&git, &source, &checkout.reference).await?;
             }
             commit
         }
-        None => match fetch(&git, checkout, &checkout.reference).await {
+        None => match fetch(&git, &source, &checkout.reference).await {
             Ok(()) => "FETCH_HEAD",
-            Err(failure) if failure.class == FailureClass::Retrieval && is_empty(&git, checkout).await? => {
+            Err(failure) if failure.class == FailureClass::Retrieval && is_empty(&git, &source, checkout).await? => {
                 return Ok(None);
             }
             Err(failure) => return Err(failure),
@@ -40,11 +40,11 @@ pub async fn check_out(job: &Job, checkout: &Checkout) -> Result<Option<String>,
     Ok(Some(head.trim().to_owned()))
 }
 
-async fn fetch(git: &Git<'_>, checkout: &Checkout, revision: &str) -> Result<(), Failure> {
-    git.run(&["fetch", "--quiet", "--no-tags", "--update-shallow", DEPTH, "--", &checkout.repository, revision]).await
+async fn fetch(git: &Git<'_>, source: &Source, revision: &str) -> Result<(), Failure> {
+    git.run(&["fetch", "--quiet", "--no-tags", "--update-shallow", DEPTH, "--", source.location(), revision]).await
 }
 
-async fn is_empty(git: &Git<'_>, checkout: &Checkout) -> Result<bool, Failure> {
+async fn is_empty(git: &Git<'_>, source: &Source, checkout: &Checkout) -> Result<bool, Failure> {
     Ok(checkout.reference == "HEAD"
-        && git.exit(&["ls-remote", "--exit-code", "--", &checkout.repository]).await?.status.code() == Some(NO_REFS))
+        && git.exit(&["ls-remote", "--exit-code", "--", source.location()]).await?.status.code() == Some(NO_REFS))
 }

@@ -6,7 +6,7 @@ use remit_api::{Failure, FailureClass, protocol::Checkout};
 use url::Url;
 
 pub enum Source {
-    Local,
+    Local(String),
     Remote(Url),
 }
 
@@ -20,7 +20,7 @@ impl Source {
             return refuse(format!("{commit:?} is not a full commit id"));
         }
         if Path::new(repository).is_absolute() {
-            return Ok(Self::Local);
+            return enclosing_repository(repository).map(Self::Local).or_else(refuse);
         }
         // `Url` forgives much that git reads otherwise: to git, `https:x` is an SSH host.
         let url = Url::parse(repository).ok().filter(|url| {
@@ -39,14 +39,32 @@ impl Source {
         }
     }
 
+    /// What git fetches from.
+    pub fn location(&self) -> &str {
+        match self {
+            Self::Local(path) => path,
+            Self::Remote(url) => url.as_str(),
+        }
+    }
+
     /// The only transports that git may use.
     pub fn protocols(&self) -> &str {
         match self {
-            Self::Local => "file",
+            Self::Local(_) => "file",
             Self::Remote(url) if url.scheme() == "http" => "http:https",
             Self::Remote(url) => url.scheme(),
         }
     }
+}
+
+/// As git itself does, takes a folder for the repository that it is in, which may be a bare one.
+fn enclosing_repository(path: &str) -> Result<String, String> {
+    let folder =
+        Path::new(path).canonicalize().map_err(|error| format!("cannot find the repository {path}: {error}"))?;
+    let is_bare = |folder: &Path| folder.join("HEAD").is_file() && folder.join("objects").is_dir();
+    let top = folder.ancestors().find(|folder| folder.join(".git").exists() || is_bare(folder));
+    let top = top.ok_or_else(|| format!("{} is not in a git repository", folder.display()))?;
+    Ok(top.to_string_lossy().into_owned())
 }
 
 /// Not an option, a refspec or a pattern. git refuses any other name that no ref can have.

@@ -1,0 +1,11 @@
+//! Whole attempts, with real programs, real git and real HTTP. The gateway and the model's answers are stand-ins.
+
+#![cfg(test)]
+
+mod artifacts;
+mod command;
+mod effect;
+mod model;
+mod pod;
+mod support;
+mod workspace;

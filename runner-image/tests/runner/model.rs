@@ -1,0 +1,169 @@
+//! The model worker.
+
+use remit_api::{
+    FailureClass::{Budget, Contract, Environment, Logic, Permission, Timeout},
+    Usd,
+    protocol::{LogKind, Spend},
+};
+use remit_tests::model::{Api, ModelServer, Reply, TOKENS};
+use serde_json::json;
+
+use crate::support::{SECRET, Trial, broken_server, secret_ref, until};
+
+const PROVIDERS: [(&str, &str, Api); 3] = [
+    ("anthropic", "claude-sonnet-4-5", Api::Anthropic),
+    ("openai", "gpt-5", Api::OpenAi),
+    ("gemini", "gemini-2.5-flash", Api::Gemini),
+];
+/// 1,000 tokens of input at $3 a million, 200 cached at $0.30 and 50 of output at $15.
+const MICROS_AN_ANSWER: u64 = 3810;
+
+async fn server(replies: impl IntoIterator<Item = Reply>) -> ModelServer {
+    ModelServer::start("127.0.0.1:0", replies).await.unwrap()
+}
+
+fn classifier(server: &ModelServer) -> Trial {
+    let price = json!({"input": "3", "cachedInput": "0.30", "output": "15"});
+    let endpoint = server.endpoint("127.0.0.1");
+    let work = json!({"provider": "openai", "model": "small", "endpoint": endpoint, "maxTurns": 3, "price": price});
+    let schema = json!({"required": ["score"], "properties": {"score": {"type": "number", "maximum": 1}}});
+    Trial::new("model", work)
+        .set("prompt", "Sort the case.")
+        .set("input/case", "Refund me")
+        .set("contract/outputs", json!([{"name": "label", "kind": "json", "schema": schema}]))
+        .set("contract/verdicts", json!([{"name": "SORTED"}]))
+}
+
+fn scoring(score: u32) -> Reply {
+    Reply::json(&json!({"label": {"score": score}, "verdict": "SORTED"}))
+}
+
+fn spend_of(answers: u64) -> Spend {
+    Spend { tokens: Some(answers * TOKENS), cost_usd: Some(Usd::from_micros(answers * MICROS_AN_ANSWER)) }
+}
+
+#[tokio::test]
+async fn each_provider_is_asked_in_its_own_api_and_again_after_a_breach() {
+    for (provider, model, api) in PROVIDERS {
+        let server = server([scoring(2), scoring(1)]).await;
+        let trial = classifier(&server).set("work/model/provider", provider).set("work/model/model", model);
+        let outcome = trial.set("work/model/apiKey", secret_ref()).with_secret(SECRET).run().await.succeeded();
+        assert_eq!(outcome.text("label"), r#"{"score":1}"#);
+        assert_eq!(outcome.receipt.verdict.as_deref(), Some("SORTED"));
+        assert_eq!(outcome.receipt.spend, spend_of(2), "{provider}");
+        assert_eq!(outcome.gateway.lines(LogKind::Text).len(), 2);
+
+        let [first, second] = &server.requests()[..] else { panic!("not two requests") };
+        assert_eq!((first.api, first.system().as_str()), (api, "Sort the case."));
+        assert_eq!(first.key().map(|key| key.trim_start_matches("Bearer ")), Some(SECRET));
+        assert!(first.body["model"] == model || first.path.contains(model));
+        assert!(first.messages()[0].contains("Refund me"));
+        assert_eq!(first.schema()["required"], json!(["label", "verdict"]), "{}", first.body);
+        assert_eq!(first.max_tokens(), Some(16_000));
+        assert!(second.messages()[2].contains("outputs.label"), "{}", second.body);
+    }
+}
+
+#[tokio::test]
+async fn effort_reaches_each_provider() {
+    let fields = ["/thinking", "/reasoning_effort", "/generationConfig/thinkingConfig"];
+    for ((provider, model, _), field) in PROVIDERS.into_iter().zip(fields) {
+        let server = server([scoring(1), scoring(1)]).await;
+        let trial = classifier(&server).set("work/model/provider", provider).set("work/model/model", model);
+        trial.run().await.succeeded();
+        trial.set("work/model/effort", "high").run().await.succeeded();
+        let asked: Vec<_> = server.requests().iter().map(|it| it.body.pointer(field).is_some()).collect();
+        assert_eq!(asked, [false, true], "{provider}");
+    }
+}
+
+#[tokio::test]
+async fn a_compatible_endpoint_needs_no_key_and_gets_the_name_as_written() {
+    let server = server([Reply::Text("Billing.".into())]).await;
+    let trial = classifier(&server).set("contract", json!({})).output("answer", "text");
+    let outcome = trial.set("work/model/model", "acme/coder-high").set("work/model/price", ()).run().await.succeeded();
+    assert_eq!(outcome.text("answer"), "Billing.");
+    assert_eq!(outcome.receipt.spend, Spend { tokens: Some(TOKENS), cost_usd: None });
+
+    let request = &server.requests()[0];
+    assert_eq!((request.key(), request.schema().is_null()), (None, true));
+    assert_eq!(request.body["model"], "acme/coder-high");
+}
+
+#[tokio::test]
+async fn a_model_is_shown_the_text_of_files() {
+    let server = server([scoring(1), scoring(1)]).await;
+    for bytes in [&b"the whole story"[..], b"\xff"] {
+        classifier(&server).with_file("file", bytes).run().await.succeeded();
+    }
+    assert!(server.requests()[0].messages()[0].contains("the whole story"));
+    assert!(server.requests()[1].messages()[0].contains("it is not text"));
+}
+
+#[tokio::test]
+async fn asking_again_is_bounded() {
+    let server = server([Reply::Text(String::new()), Reply::Text("Sure!".into()), scoring(2), scoring(1)]).await;
+    let outcome = classifier(&server).run().await.failed(Contract, "outputs.label");
+    assert_eq!((server.requests().len(), outcome.receipt.spend), (3, spend_of(3)));
+}
+
+#[tokio::test]
+async fn json_in_a_code_block_is_an_answer() {
+    let fenced = "```json\n{\"label\": {\"score\": 0}, \"verdict\": \"SORTED\"}\n```";
+    let server = server([Reply::Text(fenced.into())]).await;
+    assert_eq!(classifier(&server).run().await.succeeded().text("label"), r#"{"score":0}"#);
+}
+
+#[tokio::test]
+async fn the_allowance_bounds_each_request_and_their_number() {
+    for (field, nothing, one_answer) in [("tokens", json!(50), json!(1400)), ("costUsd", json!("0"), json!("0.004"))] {
+        let server = server([scoring(2), scoring(1)]).await;
+        let allowing = |amount| classifier(&server).set(&format!("allowance/{field}"), amount);
+        assert_eq!(allowing(nothing).run().await.failed(Budget, "no room").receipt.spend, Spend::NOTHING);
+        assert_eq!(allowing(one_answer).run().await.failed(Budget, "no room").receipt.spend, spend_of(1));
+
+        let [request] = &server.requests()[..] else { panic!("not one request") };
+        assert!(request.max_tokens().unwrap() < 1400);
+    }
+}
+
+#[tokio::test]
+async fn an_answer_that_was_cut_short_is_paid_for_and_not_used() {
+    for (provider, ..) in PROVIDERS {
+        let server = server([Reply::CutShort("{".into())]).await;
+        let outcome = classifier(&server).set("work/model/provider", provider).run().await;
+        assert_eq!(outcome.failed(Budget, "cut short").receipt.spend, spend_of(1));
+    }
+}
+
+#[tokio::test]
+async fn a_refusal_has_a_class_and_costs_nothing() {
+    for (status, class, ending) in [
+        (429, Environment, "answered 429"),
+        (529, Environment, "answered 529"),
+        (401, Permission, "answered 401: not [redacted]"),
+        (404, Logic, "answered 404: not [redacted]"),
+    ] {
+        let server = server([Reply::Error(status, format!("not {SECRET}"))]).await;
+        let trial = classifier(&server).set("work/model/apiKey", secret_ref()).with_secret(SECRET);
+        let receipt = trial.run().await.failed(class, ending).receipt;
+        assert!(receipt.failure.unwrap().message.ends_with(ending));
+        assert_eq!((server.requests().len(), receipt.spend), (1, Spend::NOTHING));
+    }
+}
+
+#[tokio::test]
+async fn the_cost_of_a_request_with_no_answer_stays_unknown() {
+    let server = server([Reply::Hang, Reply::Hang]).await;
+    let trial = classifier(&server);
+    let stop = async {
+        until(|| server.requests().pop()).await;
+        trial.stop.cancel();
+    };
+    let (stopped, ()) = tokio::join!(trial.run(), stop);
+    let late = classifier(&server).set("timeout", "3s").run().await;
+    let dropped = classifier(&server).set("work/model/endpoint", broken_server().await).run().await;
+    for outcome in [stopped.failed(Environment, "stop"), late.failed(Timeout, "3s"), dropped.failed(Environment, "")] {
+        assert_eq!(outcome.receipt.spend, Spend::default());
+    }
+}

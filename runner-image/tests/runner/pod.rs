@@ -1,0 +1,182 @@
+//! The program, as a pod runs it.
+
+#![cfg(target_os = "linux")]
+
+use std::{
+    fs,
+    net::TcpListener,
+    path::Path,
+    process::Stdio,
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+};
+
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::State,
+    http::{HeaderMap, Method, StatusCode, Uri},
+    response::{IntoResponse as _, Response},
+};
+use axum_server::tls_rustls::RustlsConfig;
+use remit_api::{
+    FailureClass::Environment,
+    SecretKeyRef,
+    protocol::{Claim, Proof, pod},
+    signing::{PublicKey, Signed},
+};
+use remit_runner::Gateway as _;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{from_slice, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use crate::support::{Outcome, SECRET, Trial, secret_ref};
+
+const RUNNER: &str = env!("CARGO_BIN_EXE_remit-runner");
+const TOKEN: &str = "pod-token";
+
+/// A gateway over HTTPS that is unavailable for every other request.
+struct Gateway {
+    trial: Trial,
+    key: OnceLock<PublicKey>,
+    available: AtomicBool,
+}
+
+async fn answer(
+    State(gateway): State<Arc<Gateway>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let (trial, memory) = (&gateway.trial, &gateway.trial.gateway);
+    if !gateway.available.fetch_not(Ordering::Relaxed) {
+        return StatusCode::SERVICE_UNAVAILABLE.into_response();
+    }
+    if memory.stored().gone {
+        return StatusCode::GONE.into_response();
+    }
+    let bearer = headers["authorization"].to_str().unwrap().strip_prefix("Bearer ").unwrap();
+    if uri.path() == "/v1/claim" {
+        if bearer != TOKEN {
+            return (StatusCode::UNAUTHORIZED, Json(json!({"message": "not a pod's token"}))).into_response();
+        }
+        gateway.key.get_or_init(|| from_slice::<Claim>(&body).unwrap().key);
+        return Json(trial.assignment()).into_response();
+    }
+    let proof: Proof = Signed::from_token(bearer).unwrap().verify(gateway.key.get().unwrap()).unwrap();
+    assert_eq!(proof.attempt, trial.assignment().attempt);
+    match (method, uri.path().split('/').skip(2).collect::<Vec<_>>().as_slice()) {
+        (Method::POST, ["heartbeat"]) => {}
+        (Method::POST, ["events"]) => memory.log(&from_slice(&body).unwrap()).await.unwrap(),
+        (Method::POST, ["complete"]) => memory.complete(&from_slice(&body).unwrap()).await.unwrap(),
+        (Method::PUT, ["artifacts", digest]) => drop(memory.stored().blobs.insert((*digest).into(), body.into())),
+        (Method::GET, ["artifacts", digest]) => return memory.stored().blobs[*digest].clone().into_response(),
+        other => panic!("no route {other:?}"),
+    }
+    StatusCode::NO_CONTENT.into_response()
+}
+
+struct Pod {
+    gateway: Arc<Gateway>,
+    command: Command,
+    folder: TempDir,
+}
+
+impl Pod {
+    async fn new(program: impl AsRef<Path>, trial: &Trial) -> Self {
+        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let tls = RustlsConfig::from_pem(identity.cert.pem().into(), identity.signing_key.serialize_pem().into());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let url = format!("https://{}", listener.local_addr().unwrap());
+        let gateway = Arc::new(Gateway { trial: trial.clone(), key: OnceLock::new(), available: false.into() });
+        let routes = Router::new().fallback(answer).with_state(gateway.clone());
+        let server = axum_server::from_tcp_rustls(listener, tls.await.unwrap()).unwrap();
+        tokio::spawn(server.serve(routes.into_make_service()));
+
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("token"), TOKEN).unwrap();
+        let secret: SecretKeyRef = serde_json::from_value(secret_ref()).unwrap();
+        let mut command = Command::new(program.as_ref());
+        command.arg("pod").stderr(Stdio::piped()).kill_on_drop(true).env_clear().envs([
+            ("PATH", env!("PATH")),
+            (pod::GATEWAY_URL, &url),
+            (pod::GATEWAY_CA, &identity.cert.pem()),
+            (pod::TOKEN_FILE, folder.path().join("token").to_str().unwrap()),
+            (pod::WORK_DIR, folder.path().to_str().unwrap()),
+            (pod::POD_NAME, "work-1"),
+            (&secret.variable(), SECRET),
+        ]);
+        Self { gateway, command, folder }
+    }
+
+    fn outcome(&self) -> Outcome {
+        self.gateway.trial.gateway.outcome(self.gateway.key.get().unwrap())
+    }
+}
+
+#[tokio::test]
+async fn an_installed_copy_runs_an_attempt_through_a_gateway_that_comes_and_goes() {
+    let shared = tempfile::tempdir().unwrap();
+    assert!(Command::new(RUNNER).arg("install").arg(shared.path()).status().await.unwrap().success());
+    let script = r#"cp "$(cut -d '"' -f 4 "$REMIT_INPUT")" "$REMIT_OUTPUT/copy"; touch "$HOME/x" "$TMPDIR/x"
+        echo "$TOKEN"; env | grep ^REMIT_ | cut -d = -f 1 | sort"#;
+    let trial = Trial::shell(script).with_token(SECRET).with_file("file", b"bytes").output("copy", "file");
+    let mut pod = Pod::new(shared.path().join("remit-runner"), &trial).await;
+    let output = pod.command.output().await.unwrap();
+    assert!(output.status.success(), "{output:?}");
+
+    let outcome = pod.outcome().succeeded();
+    assert_eq!((outcome.receipt.executor.name.as_str(), outcome.text("copy").as_str()), ("pod/work-1", "bytes"));
+    assert_eq!(
+        outcome.stdout(),
+        ["[redacted]", "REMIT_ATTEMPT", "REMIT_IDEMPOTENCY_KEY", "REMIT_INPUT", "REMIT_OUTPUT"]
+    );
+}
+
+#[tokio::test]
+async fn an_evicted_pod_reports_a_failure_though_its_worker_exits_0() {
+    let trial = Trial::shell("trap 'exit 0' TERM; sleep 600 & echo ready; wait");
+    let mut pod = Pod::new(RUNNER, &trial).await;
+    let runner = pod.command.spawn().unwrap();
+    trial.gateway.first_line().await;
+    kill_process(Pid::from_raw(runner.id().unwrap().cast_signed()).unwrap(), Signal::TERM).unwrap();
+    runner.wait_with_output().await.unwrap();
+    pod.outcome().failed(Environment, "told to stop");
+}
+
+#[tokio::test]
+async fn a_worker_cannot_read_its_runners_environment() {
+    let shared = tempfile::tempdir().unwrap();
+    let trial = Trial::shell("cat /proc/$PPID/environ > /dev/null 2>&1 || echo hidden");
+    let mut pod = Pod::new(RUNNER, &trial).await;
+    // Root may read any process, and no attempt's pod runs as root.
+    if rustix::process::getuid().is_root() {
+        const USER: u32 = 65532;
+        assert!(Command::new(RUNNER).arg("install").arg(shared.path()).status().await.unwrap().success());
+        pod = Pod::new(shared.path().join("remit-runner"), &trial).await;
+        for folder in [&shared, &pod.folder] {
+            std::os::unix::fs::chown(folder, Some(USER), None).unwrap();
+        }
+        pod.command.uid(USER).env("PATH", "/usr/bin:/bin");
+    }
+    pod.command.output().await.unwrap();
+    assert_eq!(pod.outcome().succeeded().stdout(), ["hidden"]);
+}
+
+#[tokio::test]
+async fn a_pod_with_no_claim_runs_nothing() {
+    let trial = Trial::shell("true");
+    let mut pod = Pod::new(RUNNER, &trial).await;
+    fs::write(pod.folder.path().join("token"), "another").unwrap();
+    let refused = pod.command.output().await.unwrap();
+    assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("not a pod's token"));
+
+    trial.gateway.stored().gone = true;
+    assert!(pod.command.output().await.unwrap().status.success());
+    assert!(!pod.folder.path().join("attempt/output").exists());
+}

@@ -1,0 +1,238 @@
+//! A gateway in memory, and a short way to describe and run an attempt.
+
+use std::{
+    collections::BTreeMap,
+    env, fs,
+    path::Path,
+    process::Command,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
+
+use axum::Router;
+use remit_api::{
+    Digest, FailureClass, SecretKeyRef,
+    protocol::{Assignment, LogBatch, LogEntry, LogKind, MAX_LOG_BATCH_BYTES},
+    receipt::{Receipt, Statement},
+    signing::{PublicKey, Signed, SigningKey},
+};
+use remit_runner::{Attempt, Gateway, GatewayError};
+use serde_json::{Value, json};
+use tokio::{net::TcpListener, time::sleep};
+use tokio_util::sync::CancellationToken;
+
+pub const SECRET: &str = "swordfish-1234";
+
+/// The reference under which [`Trial::with_secret`] gives a value.
+pub fn secret_ref() -> Value {
+    json!({"name": "keys", "key": "token"})
+}
+
+#[derive(Clone, Default)]
+pub struct Memory(Arc<Mutex<Stored>>);
+
+#[derive(Default)]
+pub struct Stored {
+    pub blobs: BTreeMap<String, Vec<u8>>,
+    pub batches: BTreeMap<u32, Vec<LogEntry>>,
+    pub receipt: Option<Signed>,
+    pub gone: bool,
+    pub full: bool,
+}
+
+impl Memory {
+    pub fn stored(&self) -> MutexGuard<'_, Stored> {
+        self.0.lock().unwrap()
+    }
+
+    pub fn lines(&self, kind: LogKind) -> Vec<String> {
+        let stored = self.stored();
+        stored.batches.values().flatten().filter(|entry| entry.kind == kind).map(|entry| entry.text.clone()).collect()
+    }
+
+    pub async fn first_line(&self) -> String {
+        until(|| self.lines(LogKind::Stdout).into_iter().next()).await
+    }
+
+    pub fn outcome(&self, key: &PublicKey) -> Outcome {
+        let statement: Statement = self.stored().receipt.as_ref().expect("a receipt").verify(key).unwrap();
+        Outcome { receipt: statement.into_receipt().unwrap(), gateway: self.clone() }
+    }
+}
+
+impl Gateway for Memory {
+    async fn heartbeat(&self) -> Result<(), GatewayError> {
+        if self.stored().gone { Err(GatewayError::Gone) } else { Ok(()) }
+    }
+
+    async fn log(&self, batch: &LogBatch) -> Result<(), GatewayError> {
+        assert!(serde_json::to_vec(batch).unwrap().len() <= MAX_LOG_BATCH_BYTES);
+        self.stored().batches.insert(batch.sequence, batch.entries.clone());
+        Ok(())
+    }
+
+    async fn download(&self, digest: &Digest, to: &Path) -> Result<(), GatewayError> {
+        fs::write(to, &self.stored().blobs[&digest.to_string()]).unwrap();
+        Ok(())
+    }
+
+    async fn upload(&self, digest: &Digest, from: &Path) -> Result<(), GatewayError> {
+        if self.stored().full {
+            return Err(GatewayError::Failed("the store is full".into()));
+        }
+        let bytes = fs::read(from).unwrap();
+        assert_eq!(Digest::of(&bytes), *digest);
+        self.stored().blobs.insert(digest.to_string(), bytes);
+        Ok(())
+    }
+
+    async fn complete(&self, receipt: &Signed) -> Result<(), GatewayError> {
+        self.stored().receipt = Some(receipt.clone());
+        Ok(())
+    }
+}
+
+/// An attempt that is yet to run. Its assignment is written as the JSON that a gateway sends.
+#[derive(Clone)]
+pub struct Trial {
+    assignment: Value,
+    secrets: BTreeMap<SecretKeyRef, String>,
+    pub gateway: Memory,
+    pub stop: CancellationToken,
+}
+
+impl Trial {
+    pub fn new(kind: &str, work: Value) -> Self {
+        let assignment = json!({
+            "attempt": {"run": {"namespace": "team", "name": "monday", "uid": "1"}, "node": "work", "number": 2},
+            "idempotencyKey": "same-each-time",
+            "input": {},
+            "contract": {},
+            "allowance": {"tokens": 200_000, "costUsd": "1"},
+        });
+        Self { assignment, secrets: BTreeMap::new(), gateway: Memory::default(), stop: CancellationToken::new() }
+            .set(&format!("work/{kind}"), work)
+    }
+
+    pub fn shell(script: &str) -> Self {
+        Self::new("command", json!({"command": ["sh", "-ec", script]}))
+    }
+
+    /// Sets the field at `path`, such as `contract/verdicts`.
+    pub fn set(mut self, path: &str, value: impl Into<Value>) -> Self {
+        *path.split('/').fold(&mut self.assignment, |parent, name| &mut parent[name]) = value.into();
+        self
+    }
+
+    pub fn output(self, name: &str, kind: &str) -> Self {
+        self.set("contract/outputs", json!([{"name": name, "kind": kind}]))
+    }
+
+    pub fn with_secret(mut self, value: &str) -> Self {
+        self.secrets.insert(serde_json::from_value(secret_ref()).unwrap(), value.to_owned());
+        self
+    }
+
+    /// Gives a command the secret as `TOKEN`.
+    pub fn with_token(self, value: &str) -> Self {
+        let env = json!([{"name": "TOKEN", "valueFrom": {"secretKeyRef": secret_ref()}}]);
+        self.set("work/command/env", env).with_secret(value)
+    }
+
+    /// Makes `bytes` an earlier node's output, which the input names as `given`.
+    pub fn with_file(self, kind: &str, bytes: &[u8]) -> Self {
+        let artifact = json!({"name": "earlier", "kind": kind, "digest": Digest::of(bytes), "size": bytes.len()});
+        self.gateway.stored().blobs.insert(Digest::of(bytes).to_string(), bytes.to_vec());
+        self.set("files", json!([{"pointer": "/given", "artifact": artifact}])).set("input/given", artifact)
+    }
+
+    pub fn assignment(&self) -> Assignment {
+        serde_json::from_value(self.assignment.clone()).unwrap()
+    }
+
+    pub async fn try_run(&self) -> Result<Outcome, GatewayError> {
+        let (folder, key) = (tempfile::tempdir().unwrap(), Arc::new(SigningKey::generate().unwrap()));
+        let attempt = Attempt {
+            assignment: self.assignment(),
+            executor_name: "test".into(),
+            key: key.clone(),
+            secrets: self.secrets.clone(),
+            env: vec![("PATH".into(), env::var_os("PATH").unwrap())],
+            folder: folder.path().to_owned(),
+        };
+        Box::pin(attempt.run(&self.gateway, self.stop.clone())).await?;
+        Ok(self.gateway.outcome(&key.public_key()))
+    }
+
+    pub async fn run(&self) -> Outcome {
+        self.try_run().await.unwrap()
+    }
+}
+
+pub struct Outcome {
+    pub receipt: Receipt,
+    pub gateway: Memory,
+}
+
+impl Outcome {
+    #[track_caller]
+    pub fn succeeded(self) -> Self {
+        assert_eq!(self.receipt.failure, None);
+        self
+    }
+
+    #[track_caller]
+    pub fn failed(self, class: FailureClass, words: &str) -> Self {
+        let failure = self.receipt.failure.as_ref().expect("a failure");
+        assert!(failure.class == class && failure.message.contains(words), "{failure}\nwanted {class}: {words}");
+        self
+    }
+
+    pub fn bytes(&self, output: &str) -> Vec<u8> {
+        let artifact = self.receipt.artifacts.iter().find(|artifact| artifact.name == output).expect(output);
+        self.gateway.stored().blobs[&artifact.digest.to_string()].clone()
+    }
+
+    pub fn text(&self, output: &str) -> String {
+        String::from_utf8(self.bytes(output)).unwrap()
+    }
+
+    pub fn stdout(&self) -> Vec<String> {
+        self.gateway.lines(LogKind::Stdout)
+    }
+}
+
+/// Serves `routes` on a port of this machine until the test ends, and gives the base URL.
+pub async fn serve(routes: Router) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, routes).into_future());
+    url
+}
+
+/// The base URL of a server that hangs up on every request.
+pub async fn broken_server() -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    url
+}
+
+pub async fn until<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    for _ in 0..3000 {
+        if let Some(found) = found() {
+            return found;
+        }
+        sleep(Duration::from_millis(20)).await;
+    }
+    panic!("it did not happen within a minute");
+}
+
+/// A zombie has ended too: nothing may be reaping orphans where the tests run.
+pub async fn until_ended(pid: &str) {
+    until(|| {
+        let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+        matches!(state.trim_ascii(), [] | [b'Z', ..]).then_some(())
+    })
+    .await;
+}
