@@ -1,0 +1,54 @@
+apiVersion: remit.dev/v1alpha1
+kind: AgentRole
+metadata:
+  name: repo-surveyor
+spec:
+  summary: Measures a repository, and finds out what it is written in.
+  outputs:
+    - name: notes
+      kind: text
+      maxBytes: 65536
+      schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
+    - name: readme
+      kind: file
+      description: The start of the README.
+  worker:
+    type: command
+    env:
+      - {name: LC_ALL, value: C}
+      - {name: GIT_CONFIG_GLOBAL, value: /dev/null}
+      - {name: GIT_CONFIG_NOSYSTEM, value: "1"}
+    command:
+      - sh
+      - -euc
+      - |
+        exec > "$REMIT_OUTPUT/notes"
+        readme=$(git ls-files | awk '!found && tolower($0) ~ /^readme[.a-z]*$/ { print; found = 1 }')
+        { [ -z "$readme" ] || git show ":$readme"; } | awk '(size += length + 1) <= 2000' > "$REMIT_OUTPUT/readme"
+
+        git grep -I -c '' > .git/lines || [ $? = 1 ]
+        awk -v files="$(git ls-files | wc -l)" '
+          BEGIN {
+            count = split("rs=Rust go=Go py=Python js=JavaScript jsx=JavaScript mjs=JavaScript ts=TypeScript " \
+              "tsx=TypeScript java=Java kt=Kotlin scala=Scala c=C h=C cc=C++ cpp=C++ hpp=C++ cs=C# rb=Ruby php=PHP " \
+              "swift=Swift dart=Dart ex=Elixir exs=Elixir erl=Erlang hs=Haskell ml=OCaml clj=Clojure lua=Lua pl=Perl " \
+              "r=R zig=Zig sh=Shell bash=Shell sql=SQL tf=Terraform vue=Vue html=HTML css=CSS scss=CSS md=Markdown " \
+              "rst=reStructuredText yaml=YAML yml=YAML", pairs, " ")
+            for (i = 1; i <= count; i++) { split(pairs[i], pair, "="); language[pair[1]] = pair[2] }
+          }
+          {
+            lines = $0; sub(/.*:/, "", lines); total += lines
+            ending = tolower($0); sub(/"?:[0-9]+$/, "", ending)
+            if (sub(/.*\./, "", ending) && ending in language) { written[language[ending]] += lines; known += lines }
+          }
+          END {
+            printf "fact\tSize\t%d file%s, %d line%s of text\n", files, files == 1 ? "" : "s", total, total == 1 ? "" : "s"
+            for (i = 1; i <= 5; i++) {
+              most = ""
+              for (name in written) if (most == "" || written[name] > written[most]) most = name
+              if (most == "" || written[most] < known / 100) break
+              list = list (i > 1 ? ", " : "") sprintf("%s %.0f%%", most, 100 * written[most] / known)
+              delete written[most]
+            }
+            if (list != "") print "fact\tLanguages\t" list
+          }' .git/lines
