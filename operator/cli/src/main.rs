@@ -31,19 +31,20 @@ enum Exit {
     Failed = 1,
     /// The command could not be carried out.
     Invalid = 2,
-    /// Only a Decision can move the run.
+    /// Only a person can move the run.
     Waiting = 3,
 }
 
 #[tokio::main]
 async fn main() -> ExitCode {
     // This fails only if a provider is there already.
+    #[allow(deprecated, reason = "ring is the one provider that every dependency is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let exit = Cli::parse().command.execute().await.unwrap_or_else(|error| explain(&error));
+    let exit = Box::pin(Cli::parse().command.execute()).await.unwrap_or_else(|error| complain(&error));
     ExitCode::from(exit as u8)
 }
 
-fn explain(error: &anyhow::Error) -> Exit {
+fn complain(error: &anyhow::Error) -> Exit {
     if ui::is_closed_pipe(error) {
         return Exit::Success;
     }

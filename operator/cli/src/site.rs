@@ -72,6 +72,14 @@ impl Site {
         format!("{} {words} {flags}", ui::program())
     }
 
+    /// The command line that sets a run going again.
+    pub fn resume_command(&self, name: &str) -> String {
+        match self {
+            Self::Local(_) => format!("{} resume {name}", ui::program()),
+            Self::Cluster(_) => self.command(&format!("resume {name}")),
+        }
+    }
+
     pub async fn runs(&self) -> Result<Vec<WorkflowRun>> {
         match self {
             Self::Local(home) => home.runs(),
@@ -172,6 +180,13 @@ impl Site {
                 local::send(home, &run, &Request::Decide { decision: Box::new(decision), author }).await
             }
             Self::Cluster(cluster) => cluster.decide(decision).await,
+        }
+    }
+
+    pub async fn suspend(&self, name: &str) -> Result<()> {
+        match self {
+            Self::Local(home) => local::send(home, name, &Request::Suspend).await,
+            Self::Cluster(cluster) => cluster.set(name, "suspend", true).await,
         }
     }
 

@@ -20,13 +20,15 @@ pub fn open(run: &WorkflowRun) -> impl Iterator<Item = (&NodeStatus, &Waiting)> 
         .filter(|(_, waiting)| !waiting.actions.is_empty())
 }
 
-/// Whether only a Decision can move the run. With no cluster, nothing else ends a wait for an object either.
-pub fn needs_decision(run: &WorkflowRun, has_cluster: bool) -> bool {
+/// Whether only a person can move the run, by a Decision or by resuming it.
+/// With no cluster, nothing else ends a wait for an object either.
+pub fn needs_person(run: &WorkflowRun, has_cluster: bool) -> bool {
     let Some(status) = &run.status else { return false };
-    if status.phase.is_finished() || is_stale(run, status) {
+    let working = status.usage.as_ref().is_some_and(|usage| usage.sessions > 0);
+    if status.phase.is_finished() || working || !is_observed(run) || is_overdue(status) {
         return false;
     }
-    if matches!(status.phase, Phase::AwaitingApproval | Phase::DeadLettered) {
+    if run.spec.suspend || matches!(status.phase, Phase::AwaitingApproval | Phase::DeadLettered) {
         return true;
     }
     let ends_by_itself = |waiting: &Waiting| match waiting.reason {
@@ -40,17 +42,21 @@ pub fn needs_decision(run: &WorkflowRun, has_cluster: bool) -> bool {
         | WaitReason::DeadLetter
         | WaitReason::TopUp => false,
     };
-    let working = status.usage.as_ref().is_some_and(|usage| usage.sessions > 0);
-    !working && open(run).next().is_some() && !all_waits(status).any(ends_by_itself)
+    open(run).next().is_some() && !all_waits(status).any(ends_by_itself)
 }
 
-/// Whether the driver has yet to answer a change of spec or a deadline that has passed.
-fn is_stale(run: &WorkflowRun, status: &WorkflowRunStatus) -> bool {
+/// Whether status describes the spec as it is now.
+pub fn is_observed(run: &WorkflowRun) -> bool {
+    run.status.as_ref().is_some_and(|status| status.observed_generation >= run.metadata.generation)
+}
+
+/// Whether the driver has yet to answer a deadline that has passed.
+fn is_overdue(status: &WorkflowRunStatus) -> bool {
     let max_elapsed = status.envelope.as_ref().and_then(|envelope| envelope.max_elapsed);
     let run_deadline = status.started_at.zip(max_elapsed).map(|(start, limit)| limit.after(start));
     let topping_up = all_waits(status).any(|waiting| waiting.reason == WaitReason::TopUp);
     let mut deadlines = all_waits(status).filter_map(|it| it.deadline).chain(run_deadline.filter(|_| !topping_up));
-    status.observed_generation < run.metadata.generation || deadlines.any(|deadline| deadline <= Timestamp::now())
+    deadlines.any(|deadline| deadline <= Timestamp::now())
 }
 
 fn all_waits(status: &WorkflowRunStatus) -> impl Iterator<Item = &Waiting> {

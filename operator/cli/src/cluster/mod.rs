@@ -53,7 +53,7 @@ impl ClusterArgs {
                 .collect::<Vec<_>>()
                 .join(" ");
         let client = Client::try_from(config).map_err(refusal)?;
-        Ok(Cluster { client, namespace, flags, tickets: access::Tickets::default() })
+        Ok(Cluster { client, namespace, flags, tickets: Box::default() })
     }
 
     async fn config(&self) -> Result<Config> {
@@ -75,7 +75,7 @@ pub struct Cluster {
     client: Client,
     namespace: String,
     flags: String,
-    tickets: access::Tickets,
+    tickets: Box<access::Tickets>,
 }
 
 impl Cluster {

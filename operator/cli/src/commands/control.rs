@@ -7,7 +7,6 @@ use remit_api::WorkflowRun;
 use super::{drive::drive, submit};
 use crate::{
     Exit,
-    cluster::ClusterArgs,
     local::{Home, Lock, Session},
     site::{POLL, Site, SiteArgs},
     ui::{self, Format, FormatArgs, report},
@@ -43,14 +42,14 @@ pub struct Suspend {
     /// The run
     run: String,
     #[command(flatten)]
-    cluster: ClusterArgs,
+    site: SiteArgs,
 }
 
 impl Suspend {
     pub async fn execute(self) -> Result<Exit> {
-        let cluster = self.cluster.connect().await?;
-        ensure_unfinished(&cluster.run(&self.run).await?)?;
-        cluster.set(&self.run, "suspend", true).await?;
+        let (site, run) = self.site.find(&self.run).await?;
+        ensure_unfinished(&run)?;
+        site.suspend(&self.run).await?;
         ui::print(format_args!("Run {} suspended", self.run))?;
         Ok(Exit::Success)
     }
@@ -75,7 +74,7 @@ impl Resume {
         let (site, mut run) = self.site.find(&self.run).await?;
         match &site {
             _ if waits::phase(&run).is_finished() => {}
-            Site::Local(home) => run = drive(Session::start(home, lock(home, &self.run).await?, None).await?).await?,
+            Site::Local(home) => run = drive(Session::resume(home, lock(home, &self.run).await?).await?).await?,
             Site::Cluster(cluster) => {
                 cluster.set(&self.run, "suspend", false).await?;
                 if !self.wait {
@@ -85,7 +84,7 @@ impl Resume {
                     }
                     return Ok(Exit::Success);
                 }
-                run = submit::follow(&site, &run, |run| waits::needs_decision(run, true)).await?;
+                run = submit::follow(&site, &run, |run| waits::needs_person(run, true)).await?;
             }
         }
         report::conclude(&site, &run, self.output.format).await

@@ -79,7 +79,7 @@ impl Target {
             if waits::phase(&run).is_finished() {
                 ui::note(report::summary(&run));
             } else if site.is_abandoned(&run)? {
-                ui::note(format_args!("Go on with:\n  {} resume {}", ui::program(), self.run));
+                ui::note(format_args!("Go on with:\n  {}", site.resume_command(&self.run)));
             }
         }
         Ok(Exit::Success)

@@ -5,7 +5,6 @@ use std::collections::HashSet;
 use anyhow::Result;
 use kube::ResourceExt;
 use remit_api::{NodePath, NodeStatus, WorkflowRun};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     local::{self, Request, Session},
@@ -14,6 +13,7 @@ use crate::{
         self,
         progress::Progress,
         prompt::{self, Prompt},
+        signals::{Interruption, Signals},
     },
     waits,
 };
@@ -37,22 +37,19 @@ struct Attendant {
 
 impl Attendant {
     async fn attend(mut self, session: &Session) -> Result<()> {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut signals = Signals::listen()?;
         let (mut changes, mut inbox) = (session.changes(), tokio::time::interval(POLL));
         loop {
             let run = changes.borrow_and_update().clone();
             if !self.present(&run) {
                 return Ok(());
             }
-            let interrupted = async {
-                tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} }
-            };
             tokio::select! {
-                changed = changes.changed() => changed?,
+                open = changes.changed() => open?,
                 _ = inbox.tick() => session.serve_inbox().await?,
                 line = self.prompt.line(), if self.asked.is_some() => self.answer(session, &run, line).await,
-                () = interrupted => {
-                    if run.spec.cancel {
+                interruption = signals.next() => {
+                    if interruption == Interruption::HangUp || run.spec.cancel {
                         return Ok(());
                     }
                     self.progress.say("\nCancelling; interrupt again to leave without waiting.");
@@ -64,7 +61,7 @@ impl Attendant {
 
     /// Shows the run, asks if it must, and says whether there is reason to stay.
     fn present(&mut self, run: &WorkflowRun) -> bool {
-        let stuck = waits::needs_decision(run, false);
+        let stuck = waits::needs_person(run, false);
         if let Some(asked) = &self.asked {
             if stuck && waits::shown_nodes(run).contains(asked) {
                 return true;
@@ -77,7 +74,7 @@ impl Attendant {
             return !waits::phase(run).is_finished();
         }
         let next = waits::open(run).find(|(node, _)| !self.left.contains(&node.name));
-        let Some((node, waiting)) = next.filter(|_| prompt::is_possible()) else { return false };
+        let Some((node, waiting)) = next.filter(|_| prompt::is_possible() && !run.spec.suspend) else { return false };
         self.progress.clear();
         self.prompt.ask(node, waiting);
         self.asked = Some(node.clone());

@@ -7,7 +7,7 @@ use super::start;
 use crate::{
     Exit,
     site::{Site, SiteArgs},
-    ui::{self, Format, FormatArgs, report, table},
+    ui::{self, Format, FormatArgs, advice, report, table},
 };
 
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ async fn describe(site: &Site, run: &WorkflowRun) -> Result<()> {
     let rows = crate::waits::shown_nodes(run).iter().map(node_row);
     ui::print(format_args!("\n{}\n", table::render(["NODE", "PHASE", "TIME", "COST", "DETAIL"], rows)))?;
     report::print_outputs(site, run).await?;
-    report::advise(site, run);
+    advice::print(site, run);
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod artifacts;
 mod control;
 mod decide;
 mod drive;
+mod explain;
 mod get;
 mod lint;
 mod logs;
@@ -29,6 +30,8 @@ pub enum Command {
     Get(get::Get),
     /// Follow a run until it ends
     Watch(submit::Watch),
+    /// Say why a run or a node waits, was skipped or failed, and what to do next
+    Explain(explain::Explain),
     /// Print what a run's workers wrote
     Logs(logs::Logs),
     /// List, print or save a run's outputs
@@ -41,7 +44,7 @@ pub enum Command {
     Decide(decide::Decide),
     /// End a run and its attempts
     Cancel(control::Cancel),
-    /// Let nothing new start in a run on the cluster
+    /// Let running attempts finish, and start nothing new
     Suspend(control::Suspend),
     /// Go on with a run on this machine, or else with a suspended run on the cluster
     Resume(control::Resume),
@@ -57,6 +60,7 @@ impl Command {
             Self::Submit(command) => command.execute().await,
             Self::Get(command) => command.execute().await,
             Self::Watch(command) => command.execute().await,
+            Self::Explain(command) => command.execute().await,
             Self::Logs(command) => command.execute().await,
             Self::Artifacts(command) => command.execute().await,
             Self::Approve(target) => target.decide(DecisionAction::Approve, None).await,
@@ -65,7 +69,7 @@ impl Command {
             Self::Cancel(command) => command.execute().await,
             Self::Suspend(command) => command.execute().await,
             Self::Resume(command) => command.execute().await,
-            Self::Retry(command) => command.execute().await,
+            Self::Retry(command) => Box::pin(command.execute()).await,
         }
     }
 }

@@ -64,7 +64,7 @@ impl Run {
             (Some((run, document)), _) | (None, [(run, document)]) => return Ok((run.clone(), Some(document))),
             (None, []) => {}
             (None, runs) => {
-                ui::note(format_args!("None of the {} WorkflowRuns is used; --name picks one.", runs.len()))
+                ui::note(format_args!("None of the {} WorkflowRuns is used; --name picks one.", runs.len()));
             }
         }
         Ok((start::run_of(Some(default_workflow(&manifests.library)?), None), None))
@@ -118,5 +118,5 @@ pub async fn launch(
     home.prepare()?;
     let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files })?;
     ui::note(format_args!("Run {name} started"));
-    drive(Session::start(home, lock, Some(secrets)).await?).await
+    drive(Session::start(home, lock, secrets)?).await
 }

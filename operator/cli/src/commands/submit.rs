@@ -58,7 +58,7 @@ impl Watch {
     pub async fn execute(self) -> Result<Exit> {
         let (site, run) = self.site.find(&self.run).await?;
         // On a cluster, the run goes on once someone else has decided.
-        let run = follow(&site, &run, |run| !site.has_cluster() && waits::needs_decision(run, false)).await?;
+        let run = follow(&site, &run, |run| !site.has_cluster() && waits::needs_person(run, false)).await?;
         report::conclude(&site, &run, self.output.format).await
     }
 }
@@ -72,10 +72,10 @@ pub fn announce(run: &WorkflowRun, format: Format) -> Result<Exit> {
     Ok(Exit::Success)
 }
 
-/// Follows a new run until it ends or only a Decision can move it.
+/// Follows a new run until it ends or only a person can move it.
 pub async fn wait(site: &Site, run: &WorkflowRun) -> Result<WorkflowRun> {
     ui::note(format_args!("Run {} started", run.name_any()));
-    follow(site, run, |run| waits::needs_decision(run, site.has_cluster())).await
+    follow(site, run, |run| waits::needs_person(run, site.has_cluster())).await
 }
 
 /// Shows progress until the run ends or `enough` holds.
@@ -88,7 +88,7 @@ pub async fn follow(site: &Site, first: &WorkflowRun, enough: impl Fn(&WorkflowR
         if waits::phase(&run).is_finished() || enough(&run) {
             return Ok(run);
         }
-        ensure!(!site.is_abandoned(&run)?, "no process drives {name}; go on with `{} resume {name}`", ui::program());
+        ensure!(!site.is_abandoned(&run)?, "no process drives {name}; go on with `{}`", site.resume_command(&name));
     }
     bail!("the watch on {name} has ended")
 }

@@ -20,6 +20,7 @@ const ANSWER: &str = "answer";
 #[serde(rename_all = "camelCase")]
 pub enum Request {
     Decide { decision: Box<DecisionSpec>, author: String },
+    Suspend,
     Cancel,
 }
 

@@ -25,11 +25,19 @@ pub struct Session {
 }
 
 impl Session {
-    /// Sets the run going. Without `secrets`, they are read from the files that they first came from.
-    pub async fn start(home: &Home, lock: Lock, secrets: Option<SecretValues>) -> Result<Self> {
+    /// Sets a new run going.
+    pub fn start(home: &Home, lock: Lock, secrets: SecretValues) -> Result<Self> {
+        let (session, actions) = Self::open(home, lock)?;
+        session.employ(actions, secrets);
+        session.wake();
+        Ok(session)
+    }
+
+    /// Goes on with a run that nobody drives.
+    pub async fn resume(home: &Home, lock: Lock) -> Result<Self> {
         let (session, actions) = Self::open(home, lock)?;
         session.host.amend(|spec| spec.suspend = false).await?;
-        session.employ(actions, secrets);
+        session.employ(actions, session.read_secrets());
         session.wake();
         Ok(session)
     }
@@ -39,6 +47,7 @@ impl Session {
         let (session, actions) = Self::open(home, lock)?;
         let result = match request {
             Request::Decide { .. } => session.apply_suspended(request).await,
+            Request::Suspend => session.suspend_and_wait().await,
             Request::Cancel => session.cancel_and_wait(actions).await,
         };
         session.close().await;
@@ -59,17 +68,19 @@ impl Session {
         Ok((Self { host, driver, folder, workers: TaskTracker::new(), shutdown: CancellationToken::new() }, actions))
     }
 
-    fn employ(&self, actions: mpsc::UnboundedReceiver<Action>, secrets: Option<SecretValues>) {
-        let origin = &self.host.origin;
-        let secrets = secrets.unwrap_or_else(|| match Manifests::load(&origin.secret_files) {
-            Ok(manifests) => manifests.secrets,
-            Err(problems) => {
+    fn employ(&self, actions: mpsc::UnboundedReceiver<Action>, secrets: SecretValues) {
+        let workers = Workers { driver: self.driver.clone(), secrets, directory: self.host.origin.directory.clone() };
+        self.workers.spawn(workers.serve(actions, self.shutdown.clone()));
+    }
+
+    fn read_secrets(&self) -> SecretValues {
+        Manifests::load(&self.host.origin.secret_files).map_or_else(
+            |problems| {
                 ui::note(format_args!("{problems}\nThe run's Secrets cannot be read again; using the environment."));
                 SecretValues::new()
-            }
-        });
-        let workers = Workers { driver: self.driver.clone(), secrets, directory: origin.directory.clone() };
-        self.workers.spawn(workers.serve(actions, self.shutdown.clone()));
+            },
+            |manifests| manifests.secrets,
+        )
     }
 
     /// The run, and each change to it.
@@ -79,6 +90,10 @@ impl Session {
 
     pub async fn apply(&self, request: &Request) -> Result<()> {
         match request {
+            Request::Suspend => {
+                self.host.amend(|spec| spec.suspend = true).await?;
+                self.wake();
+            }
             Request::Cancel => {
                 self.host.amend(|spec| spec.cancel = true).await?;
                 self.wake();
@@ -109,14 +124,19 @@ impl Session {
 
     /// With no workers at hand, nothing may be dispatched: its time to start would run out before `resume`.
     async fn apply_suspended(&self, request: &Request) -> Result<()> {
-        self.host.amend(|spec| spec.suspend = true).await?;
-        self.wake();
+        self.suspend_and_wait().await?;
         self.apply(request).await
+    }
+
+    async fn suspend_and_wait(&self) -> Result<()> {
+        self.apply(&Request::Suspend).await?;
+        self.changes().wait_for(|run| waits::phase(run).is_finished() || waits::is_observed(run)).await?;
+        Ok(())
     }
 
     async fn cancel_and_wait(&self, actions: mpsc::UnboundedReceiver<Action>) -> Result<()> {
         self.host.amend(|spec| (spec.cancel, spec.suspend) = (true, false)).await?;
-        self.employ(actions, None);
+        self.employ(actions, self.read_secrets());
         self.wake();
         self.changes().wait_for(|run| waits::phase(run).is_finished()).await?;
         Ok(())

@@ -79,7 +79,8 @@ impl Workers {
             key,
             folder: folder.path().to_owned(),
         };
-        Ok(work.run(&LocalGateway { driver: self.driver.clone(), attempt: attempt.clone() }, stop).await?)
+        let gateway = LocalGateway { driver: self.driver.clone(), attempt: attempt.clone() };
+        Ok(Box::pin(work.run(&gateway, stop)).await?)
     }
 
     fn secret(&self, reference: &SecretKeyRef) -> Option<String> {

@@ -142,7 +142,11 @@ fn parse(path: &Path) -> Result<(Arc<Source>, Vec<Tree>), Problem> {
     let source = Arc::new(Source::read(path)?);
     let trees = Tree::parse(&source.text).map_err(|error| {
         let cause = UserMessageFormatter.format_message(&error);
+        let may_hold_secret = source.text.lines().any(|line| line.contains("kind") && line.contains("Secret"));
         match error.location() {
+            Some(location) if may_hold_secret => {
+                Problem::new(format!("{}:{}: {cause}", source.name, source.line(bytes_at(&location).start)))
+            }
             Some(location) => Problem::new(cause).at(&source, &bytes_at(&location)),
             None => Problem::new(format!("{}: {cause}", source.name)),
         }

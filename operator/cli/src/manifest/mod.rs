@@ -78,11 +78,13 @@ impl Manifests {
         match kind {
             "Workflow" => {
                 let (metadata, spec) = document.resource()?;
-                self.library.workflows.insert(self.define(kind, &metadata, &document)?, spec);
+                let name = self.define(kind, &metadata, &document)?;
+                self.library.workflows.insert(name, spec);
             }
             "AgentRole" => {
                 let (metadata, spec) = document.resource()?;
-                self.library.roles.insert(self.define(kind, &metadata, &document)?, spec);
+                let name = self.define(kind, &metadata, &document)?;
+                self.library.roles.insert(name, spec);
             }
             "WorkflowRun" => {
                 let (metadata, spec) = document.resource()?;

@@ -1,9 +1,12 @@
 //! All that is shown to a person. Results go to standard output, and everything else to standard error.
 
+pub mod advice;
+pub mod explanation;
 mod markdown;
 pub mod progress;
 pub mod prompt;
 pub mod report;
+pub mod signals;
 pub mod table;
 
 use std::{

@@ -35,7 +35,7 @@ impl Progress {
             }
         }
         let held = run.status.as_ref().filter(|status| status.reason.is_some() && !status.phase.is_finished());
-        let held = held.filter(|_| !is_resuming(run)).and_then(|status| status.message.as_deref()).map(one_line);
+        let held = held.filter(|_| waits::is_observed(run)).and_then(|status| status.message.as_deref()).map(one_line);
         if let Some(message) = held.as_ref().filter(|_| held != self.said_of_run) {
             self.say(message);
         }
@@ -52,10 +52,10 @@ impl Progress {
         }
     }
 
-    pub fn say(&self, line: &str) {
+    pub fn say(&self, text: &str) {
         match &self.live {
-            Some(live) => live.suspend(|| note(line)),
-            None => note(line),
+            Some(live) => live.suspend(|| note(text)),
+            None => note(text),
         }
     }
 }
@@ -64,10 +64,6 @@ impl Drop for Progress {
     fn drop(&mut self) {
         self.clear();
     }
-}
-
-fn is_resuming(run: &WorkflowRun) -> bool {
-    run.status.as_ref().is_some_and(|status| status.observed_generation < run.metadata.generation)
 }
 
 fn has_begun(node: &NodeStatus) -> bool {

@@ -1,24 +1,22 @@
-//! Where a run stands, in words: its outputs, or why it has none and what to type next.
+//! Where a run stands, in words: its outputs, or why it has none.
 
 use anyhow::{Context, Result};
 use console::style;
 use kube::ResourceExt;
-use remit_api::{DecisionAction, NodeStatus, Phase, RunReason, SkipReason, Waiting, WorkflowRun};
+use remit_api::{NodeStatus, Phase, RunReason, SkipReason, Waiting, WorkflowRun};
 use serde_json::Value;
 
 use super::{
-    Format, action_word, escape_json, is_closed_pipe, markdown, note, one_line, plain, print, print_json, program,
-    progress, shell_word, table,
+    Format, advice, escape_json, is_closed_pipe, markdown, note, one_line, plain, print, print_json, progress, table,
 };
 use crate::{Exit, site::Site, waits};
 
-const MAX_WAITS_SHOWN: usize = 10;
 const MAX_INLINE_BYTES: usize = 100;
 
 /// Reports on a run that has ended or cannot move, and gives its exit code.
 pub async fn conclude(site: &Site, run: &WorkflowRun, format: Format) -> Result<Exit> {
     note(headline(run));
-    advise(site, run);
+    advice::print(site, run);
     let printed = match format {
         Format::Json => print_json(run),
         Format::Text => print_outputs(site, run).await,
@@ -88,52 +86,17 @@ fn skip_cause(reason: SkipReason) -> &'static str {
     }
 }
 
-/// Prints the commands that lead on from here.
-pub fn advise(site: &Site, run: &WorkflowRun) {
-    let name = run.name_any();
-    if waits::phase(run) == Phase::Failed {
-        let failed =
-            waits::shown_nodes(run).iter().filter(|node| node.phase == Phase::Failed && node.receipt.is_some());
-        if let Some(node) = failed.max_by_key(|node| node.finished_at) {
-            note(format_args!("  {}", site.command(&format!("logs {name} {}", shell_word(node.name.as_str())))));
-        }
-        note(format_args!("  {}", site.command(&format!("retry {name}"))));
-    }
-    let open: Vec<_> = waits::open(run).collect();
-    for (node, waiting) in open.iter().take(MAX_WAITS_SHOWN) {
-        note(format_args!("\n{}", question(node, waiting)));
-        for action in &waiting.actions {
-            note(format_args!("  {}", site.command(&decision_words(&name, node, *action))));
-        }
-    }
-    if open.len() > MAX_WAITS_SHOWN {
-        note(format_args!("\nMore nodes wait:\n  {}", site.command(&format!("get {name} --all"))));
-    }
-    if !site.has_cluster() && !open.is_empty() {
-        note(format_args!("\nThen:\n  {} resume {name}", program()));
-    }
-}
-
 /// What a person is asked, with what they should see before they answer.
 pub fn question(node: &NodeStatus, waiting: &Waiting) -> String {
-    let mut lines = vec![format!("{}: {}", node.name, one_line(&detail(node)))];
-    if let Some(Value::Object(subject)) = waiting.subject.as_deref() {
-        let shown = subject.iter().map(|(name, value)| labelled(name, value, false));
-        lines.extend(shown.flat_map(|text| text.lines().map(|line| format!("  │ {line}")).collect::<Vec<_>>()));
-    }
-    lines.join("\n")
+    let title = format!("{}: {}", node.name, one_line(&detail(node)));
+    [title].into_iter().chain(subject(waiting).iter().map(|line| format!("  {line}"))).collect::<Vec<_>>().join("\n")
 }
 
-fn decision_words(run: &str, node: &NodeStatus, action: DecisionAction) -> String {
-    let (word, node) = (action_word(action), shell_word(node.name.as_str()));
-    let more = match action {
-        DecisionAction::Approve | DecisionAction::Reject => return format!("{word} {run} {node}"),
-        DecisionAction::Retry | DecisionAction::Skip => "",
-        DecisionAction::Revise => " --comment TEXT",
-        DecisionAction::Choose => " --value NODE",
-        DecisionAction::Signal | DecisionAction::TopUp => " --value JSON",
-    };
-    format!("decide {run} {node} --action {word}{more}")
+/// A gate's `with` values, each line marked so that it cannot pass for one of ours.
+pub fn subject(waiting: &Waiting) -> Vec<String> {
+    let values = waiting.subject.iter().filter_map(|subject| subject.as_object()).flatten();
+    let texts: Vec<_> = values.map(|(name, value)| labelled(name, value, false)).collect();
+    texts.iter().flat_map(|text| text.lines()).map(|line| format!("│ {line}")).collect()
 }
 
 pub async fn print_outputs(site: &Site, run: &WorkflowRun) -> Result<()> {

@@ -1,0 +1,10 @@
+//! The real `remit` binary, with a fresh home for each test and no cluster.
+#![cfg(test)]
+
+mod data;
+mod decisions;
+mod examples;
+mod failures;
+mod lifecycle;
+mod manifests;
+mod sandbox;
