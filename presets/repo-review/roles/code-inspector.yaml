@@ -29,7 +29,7 @@ spec:
         }
         set -f
         code=':!*vendor/* :!*third_party/* :!*node_modules/* :!*.min.js :!*generated* :!*.pb.go :!*_pb2.py'
-        for ending in rs go py js jsx mjs ts tsx java kt scala c h cc cpp hpp cs rb php swift dart ex exs erl hs ml clj lua pl R zig sh; do
+        for ending in rs go py js jsx mjs ts tsx java kt scala c h cc cpp hpp cs rb php swift dart ex exs erl hs ml clj lua pl R zig sh bats; do
           code="$code *.$ending"
         done
         count() { git grep -I -c -E "$@" -- $code > .git/found || [ $? = 1 ]; }
@@ -39,12 +39,13 @@ spec:
         [ -s .git/sources ] || exit 0
 
         count -e '^[[:space:]]*(#\[([a-z_]+::)?test|@Test|\[(Fact|Test)\]|func Test|(async )?def test_|TEST(_F)?\(|(it|test)[ (]["'\''])'
-        awk '{ sub(/"?:[0-9]+$/, "") }
+        awk -v others="$(git ls-files ':(glob)**/test*/**' ':(glob)**/spec/**' 't/*' | wc -l)" '
+          { sub(/"?:[0-9]+$/, "") }
           FILENAME == ".git/found" { has_tests[$0]; next }
           { files++; tested += ($0 in has_tests || $0 ~ /(^|[\/"_.-])(tests?|specs?|t)([\/_.-])|[a-z]Tests?\./) }
           END {
             if (tested) printf "fact\tTests\tin %d of %d source file%s\n", tested, files, files == 1 ? "" : "s"
-            else print "medium\tNo tests were found\tStart with the code that changes most."
+            else if (others == 0) print "medium\tNo tests were found\tStart with the code that changes most."
           }' .git/found .git/sources
 
         count -e '^[[:space:]]*(describe|it|test)\.only\('

@@ -27,19 +27,23 @@ spec:
         { [ -z "$readme" ] || git show ":$readme"; } | awk '(size += length + 1) <= 2000' > "$REMIT_OUTPUT/readme"
 
         git grep -I -c '' > .git/lines || [ $? = 1 ]
+        git grep -I -l -E '^#!/(usr/)?bin/(env )?(ba|z)?sh' > .git/scripts || [ $? = 1 ]
         awk -v files="$(git ls-files | wc -l)" '
           BEGIN {
             count = split("rs=Rust go=Go py=Python js=JavaScript jsx=JavaScript mjs=JavaScript ts=TypeScript " \
               "tsx=TypeScript java=Java kt=Kotlin scala=Scala c=C h=C cc=C++ cpp=C++ hpp=C++ cs=C# rb=Ruby php=PHP " \
               "swift=Swift dart=Dart ex=Elixir exs=Elixir erl=Erlang hs=Haskell ml=OCaml clj=Clojure lua=Lua pl=Perl " \
-              "r=R zig=Zig sh=Shell bash=Shell sql=SQL tf=Terraform vue=Vue html=HTML css=CSS scss=CSS md=Markdown " \
+              "r=R zig=Zig sh=Shell bash=Shell bats=Shell sql=SQL tf=Terraform vue=Vue html=HTML css=CSS scss=CSS md=Markdown " \
               "rst=reStructuredText yaml=YAML yml=YAML", pairs, " ")
             for (i = 1; i <= count; i++) { split(pairs[i], pair, "="); language[pair[1]] = pair[2] }
           }
+          FILENAME == ".git/scripts" { is_script[$0]; next }
           {
             lines = $0; sub(/.*:/, "", lines); total += lines
-            ending = tolower($0); sub(/"?:[0-9]+$/, "", ending)
-            if (sub(/.*\./, "", ending) && ending in language) { written[language[ending]] += lines; known += lines }
+            path = $0; sub(/:[0-9]+$/, "", path)
+            ending = match(path, /\.[A-Za-z]+"?$/) ? tolower(substr(path, RSTART + 1)) : (path in is_script) ? "sh" : ""
+            sub(/"/, "", ending)
+            if (ending in language) { written[language[ending]] += lines; known += lines }
           }
           END {
             printf "fact\tSize\t%d file%s, %d line%s of text\n", files, files == 1 ? "" : "s", total, total == 1 ? "" : "s"
@@ -51,4 +55,4 @@ spec:
               delete written[most]
             }
             if (list != "") print "fact\tLanguages\t" list
-          }' .git/lines
+          }' .git/scripts .git/lines
