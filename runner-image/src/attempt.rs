@@ -41,7 +41,7 @@ impl Attempt {
         let mut receipt = self.blank_receipt();
         let job = Job::new(self.assignment, self.secrets, self.env, self.folder, stop.child_token());
         let work = async {
-            let outcome = within_timeout(&job, perform(&job, gateway, &mut receipt)).await;
+            let outcome = within_timeout(&job, Box::pin(perform(&job, gateway, &mut receipt))).await;
             // A worker that is told to stop may well exit 0, with half of its work done.
             let failure = if stop.is_cancelled() { Some(stopped()) } else { outcome.err() };
             receipt.failure = failure.map(|failure| Failure::new(failure.class, job.scrub(&failure.message)));

@@ -78,6 +78,16 @@ async fn effort_reaches_each_provider() {
 }
 
 #[tokio::test]
+async fn anthropic_is_never_asked_to_think_past_the_limit_of_its_answer() {
+    for (tokens, thinking) in [(100_000, Some(24_000)), (10_000, Some(8_000)), (2_000, Some(1_024)), (1_000, None)] {
+        let server = server([scoring(1)]).await;
+        let trial = classifier(&server).set("work/model/provider", "anthropic").set("work/model/effort", "high");
+        trial.set("work/model/model", "claude-haiku-4-5").set("allowance/tokens", tokens).run().await;
+        assert_eq!(server.requests()[0].body["thinking"]["budget_tokens"].as_u64(), thinking);
+    }
+}
+
+#[tokio::test]
 async fn a_compatible_endpoint_needs_no_key_and_gets_the_name_as_written() {
     let server = server([Reply::Text("Billing.".into())]).await;
     let trial = classifier(&server).set("contract", json!({})).output("answer", "text");

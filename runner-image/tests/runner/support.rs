@@ -160,7 +160,7 @@ impl Trial {
             env: vec![("PATH".into(), env::var_os("PATH").unwrap())],
             folder: folder.path().to_owned(),
         };
-        Box::pin(attempt.run(&self.gateway, self.stop.clone())).await?;
+        attempt.run(&self.gateway, self.stop.clone()).await?;
         Ok(self.gateway.outcome(&key.public_key()))
     }
 

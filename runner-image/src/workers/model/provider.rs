@@ -23,14 +23,16 @@ const TIMEOUT: Duration = Duration::from_mins(15);
 /// Providers refuse a limit above the model's own, and current models all allow these.
 const LONGEST_ANSWER: u32 = 16_000;
 const LONGEST_REASONED_ANSWER: u32 = 32_000;
+/// The tokens of thinking that genai asks Anthropic for. Anthropic refuses unless the answer's limit is higher.
+const THINKING: [(Effort, u32); 3] = [(Effort::High, 24_000), (Effort::Medium, 8_000), (Effort::Low, 1_024)];
 
 pub struct Api<'a> {
     job: &'a Job,
+    work: &'a ModelWork,
     client: Client,
     url: Url,
     target: ServiceTarget,
     options: ChatOptions,
-    longest_answer: u32,
 }
 
 /// A request that gave no answer.
@@ -41,7 +43,7 @@ pub struct Refusal {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(job: &'a Job, work: &ModelWork, schema: Option<Value>) -> Result<Self, Failure> {
+    pub fn new(job: &'a Job, work: &'a ModelWork, schema: Option<Value>) -> Result<Self, Failure> {
         let url = url(work)?;
         let http = web::client(&url).timeout(TIMEOUT).build().map_err(|error| web::no_answer(&url, &error))?;
         let client = Client::builder().with_reqwest(http).build();
@@ -59,15 +61,13 @@ impl<'a> Api<'a> {
         };
         let options = ChatOptions {
             response_format: schema.map(|schema| JsonSpec::new("answer", schema).into()),
-            reasoning_effort: effort(work),
             ..ChatOptions::default()
         };
-        let longest_answer = if work.effort.is_some() { LONGEST_REASONED_ANSWER } else { LONGEST_ANSWER };
-        Ok(Self { job, client, url, target, options, longest_answer })
+        Ok(Self { job, work, client, url, target, options })
     }
 
     pub fn longest_answer(&self) -> u32 {
-        self.longest_answer
+        if self.work.effort.is_some() { LONGEST_REASONED_ANSWER } else { LONGEST_ANSWER }
     }
 
     /// The bytes of all that the provider will count as input.
@@ -76,8 +76,29 @@ impl<'a> Api<'a> {
     }
 
     pub async fn ask(&self, chat: ChatRequest, max_tokens: u32) -> Result<ChatResponse, Refusal> {
-        let options = self.options.clone().with_max_tokens(max_tokens);
+        let options = ChatOptions {
+            max_tokens: Some(max_tokens),
+            reasoning_effort: self.effort(max_tokens),
+            ..self.options.clone()
+        };
         self.client.exec_chat(self.target.clone(), chat, Some(&options)).await.map_err(|error| self.explain(error))
+    }
+
+    fn effort(&self, max_tokens: u32) -> Option<ReasoningEffort> {
+        let ModelWork { provider, effort: wanted, .. } = *self.work;
+        let fits = |thinking| provider != Provider::Anthropic || thinking < max_tokens;
+        let effort = THINKING.into_iter().find(|&(effort, thinking)| Some(effort) <= wanted && fits(thinking));
+        let effort = effort.map(|(effort, _)| effort);
+        if effort != wanted {
+            self.job.log.write(LogKind::Runner, "the effort is lowered to fit what is left of the budget");
+        }
+        match effort {
+            Some(Effort::Low) => Some(ReasoningEffort::Low),
+            Some(Effort::Medium) => Some(ReasoningEffort::Medium),
+            Some(Effort::High) => Some(ReasoningEffort::High),
+            // Given none, genai cuts one off the end of a name such as `acme-medium`. For a budget, it sends nothing.
+            None => (provider == Provider::OpenAi).then_some(ReasoningEffort::Budget(0)),
+        }
     }
 
     fn explain(&self, error: genai::Error) -> Refusal {
@@ -147,14 +168,4 @@ fn headers(job: &Job, work: &ModelWork) -> Result<Headers, Failure> {
     };
     let key = key.map(|key| (name, format!("{prefix}{key}")));
     Ok(key.into_iter().chain(version).collect::<Vec<_>>().into())
-}
-
-fn effort(work: &ModelWork) -> Option<ReasoningEffort> {
-    match work.effort {
-        Some(Effort::Low) => Some(ReasoningEffort::Low),
-        Some(Effort::Medium) => Some(ReasoningEffort::Medium),
-        Some(Effort::High) => Some(ReasoningEffort::High),
-        // Given no effort, genai cuts one off the end of a name such as `acme-medium`. For a budget, it sends nothing.
-        None => (work.provider == Provider::OpenAi).then_some(ReasoningEffort::Budget(0)),
-    }
 }
