@@ -9,14 +9,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use remit_api::{Json, clip};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
-use serde_saphyr::{MessageFormatter, UserMessageFormatter};
 
-use super::{
-    Problem, Problems,
-    files::Source,
-    schema,
-    tree::{Tree, bytes_at},
-};
+use super::{Problem, Problems, files::Source, schema, syntax, tree::Tree};
 
 const GROUP: &str = "remit.dev";
 const API_VERSION: &str = "remit.dev/v1alpha1";
@@ -43,9 +37,9 @@ struct Resource<T> {
 }
 
 impl Document {
-    /// The documents of a file or of `-`, with each `List` replaced by its items.
-    pub fn read_all(path: &Path) -> Result<Vec<Self>, Problems> {
-        let (source, trees) = parse(path)?;
+    /// The documents of a file, with each `List` replaced by its items.
+    pub(super) fn parse_all(source: &Arc<Source>) -> Result<Vec<Self>, Problem> {
+        let trees = syntax::parse(source)?;
         let mut documents = Vec::new();
         for tree in trees {
             let is_list = tree.text("kind").is_some_and(|kind| kind.ends_with("List"));
@@ -58,7 +52,8 @@ impl Document {
 
     /// The only document of a file, if it is not empty.
     pub fn read_one(path: &Path) -> Result<Option<Self>, Problems> {
-        let (source, mut trees) = parse(path)?;
+        let source = Arc::new(Source::read(path)?);
+        let mut trees = syntax::parse(&source)?;
         if let Some(second) = trees.get(1) {
             return Err(Problem::new("expected one document, but here is a second").at(&source, &second.span).into());
         }
@@ -91,9 +86,8 @@ impl Document {
 
     /// The metadata and spec of a Kubernetes resource.
     pub fn resource<T: DeserializeOwned + JsonSchema>(&self) -> Result<(ObjectMeta, T), Problems> {
-        if let Some((key, tree)) = self.tree.boolean_key(&self.source.text) {
-            let message = format!("{}kubectl reads the key `{key}` as true or false; quote it", self.title());
-            return Err(Problem::new(message).at(&self.source, &tree.span).into());
+        if let Some((tree, cause)) = self.tree.misread(&self.source.text) {
+            return Err(Problem::new(self.title() + &cause).at(&self.source, &tree.span).into());
         }
         self.decode().map(|resource: Resource<T>| (resource.metadata, resource.spec))
     }
@@ -136,22 +130,6 @@ impl Document {
             (None, _) => String::new(),
         }
     }
-}
-
-fn parse(path: &Path) -> Result<(Arc<Source>, Vec<Tree>), Problem> {
-    let source = Arc::new(Source::read(path)?);
-    let trees = Tree::parse(&source.text).map_err(|error| {
-        let cause = UserMessageFormatter.format_message(&error);
-        let may_hold_secret = source.text.lines().any(|line| line.contains("kind") && line.contains("Secret"));
-        match error.location() {
-            Some(location) if may_hold_secret => {
-                Problem::new(format!("{}:{}: {cause}", source.name, source.line(bytes_at(&location).start)))
-            }
-            Some(location) => Problem::new(cause).at(&source, &bytes_at(&location)),
-            None => Problem::new(format!("{}: {cause}", source.name)),
-        }
-    })?;
-    Ok((source, trees))
 }
 
 /// Refuses what the API server would refuse as an object's name.

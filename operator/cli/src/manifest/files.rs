@@ -5,19 +5,31 @@ use std::{
     fs::File,
     io::{self, Read},
     path::{Path, PathBuf},
+    sync::Arc,
 };
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Problem;
+use super::{Document, Problem};
 
 const MAX_FILE_MIB: usize = 16;
 
 pub struct Found {
-    pub path: PathBuf,
-    /// Whether the user named it. A file that only lies in a folder may be other YAML or JSON.
-    pub named: bool,
+    path: PathBuf,
+    /// Whether the user named it. A file that only lies in a folder may be other YAML or JSON, or a template.
+    named: bool,
+}
+
+impl Found {
+    pub fn documents(&self) -> Result<Vec<Document>, Problem> {
+        let source = Arc::new(Source::read(&self.path)?);
+        match Document::parse_all(&source) {
+            Ok(documents) => Ok(documents.into_iter().filter(|it| self.named || it.is_resource()).collect()),
+            Err(_) if !self.named && !source.text.contains("remit.dev") && !source.may_hold_secret() => Ok(Vec::new()),
+            Err(problem) => Err(problem),
+        }
+    }
 }
 
 /// The files at and under `paths`, each once.
@@ -67,6 +79,17 @@ impl Source {
         let text = text.map_err(|error| Problem::new(format!("cannot read {name}: {error}")))?;
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         Ok(Self { path, name, text, line_starts })
+    }
+
+    /// For text that cannot be parsed, where nothing better can be known.
+    pub fn may_hold_secret(&self) -> bool {
+        self.text.lines().any(|line| line.contains("kind") && line.contains("Secret"))
+    }
+
+    /// The byte at a line and a column of characters, both from 1.
+    pub fn offset(&self, line: usize, column: usize) -> usize {
+        let start = self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
+        start + self.text[start..].chars().take(column.saturating_sub(1)).map(char::len_utf8).sum::<usize>()
     }
 
     /// The number of the line that holds the byte `offset`, from 1.

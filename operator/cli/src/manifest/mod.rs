@@ -4,6 +4,7 @@ mod document;
 mod files;
 mod problem;
 mod schema;
+mod syntax;
 mod tree;
 
 use std::{collections::BTreeMap, path::PathBuf};
@@ -40,13 +41,9 @@ impl Manifests {
     pub fn load(paths: &[PathBuf]) -> Result<Self, Problems> {
         let (mut manifests, mut problems) = (Self::default(), Problems::default());
         for file in files::find(paths)? {
-            match Document::read_all(&file.path) {
-                Ok(documents) => {
-                    for document in documents.into_iter().filter(|it| file.named || it.is_resource()) {
-                        problems.absorb(manifests.add(document));
-                    }
-                }
-                Err(found) => problems.extend(found),
+            match file.documents() {
+                Ok(documents) => documents.into_iter().for_each(|document| problems.absorb(manifests.add(document))),
+                Err(problem) => problems.extend([problem]),
             }
         }
         problems.or(manifests)

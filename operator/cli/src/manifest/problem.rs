@@ -2,7 +2,10 @@
 
 use std::{fmt, ops::Range, sync::Arc};
 
-use miette::{GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, NamedSource, Report, Severity};
+use miette::{
+    GraphicalReportHandler, GraphicalTheme, LabeledSpan, MietteDiagnostic, MietteError, MietteSpanContents, Report,
+    Severity, SourceCode, SourceSpan, SpanContents,
+};
 
 use super::files::Source;
 use crate::ui;
@@ -51,12 +54,33 @@ impl Problem {
         if before.len() + after.len() > MAX_QUOTED_BYTES {
             return diagnostic(&format!("{name}:{number}: {}", self.message)).into();
         }
-        // Only this line is quoted. The empty ones before it give it its number.
-        let lead = "\n".repeat(number - 1) + &ui::plain(before);
+        let lead = ui::plain(before);
         let marked = ui::plain(&after[..after.floor_char_boundary(span.len())]).len();
         let label = LabeledSpan::underline((lead.len(), marked));
-        let text = format!("{lead}{}\n", ui::plain(after));
-        Report::new(diagnostic(&self.message).with_label(label)).with_source_code(NamedSource::new(name, text))
+        let quote = Quote { name, number, column: lead.chars().count(), text: format!("{lead}{}\n", ui::plain(after)) };
+        Report::new(diagnostic(&self.message).with_label(label)).with_source_code(quote)
+    }
+}
+
+/// One whole line, and none of its neighbours, which may belong to a Secret.
+struct Quote {
+    name: String,
+    number: usize,
+    column: usize,
+    text: String,
+}
+
+impl SourceCode for Quote {
+    fn read_span(&self, _: &SourceSpan, _: usize, _: usize) -> Result<Box<dyn SpanContents<'_> + '_>, MietteError> {
+        let (name, bytes) = (self.name.clone(), self.text.as_bytes());
+        Ok(Box::new(MietteSpanContents::new_named(
+            name,
+            bytes,
+            (0, bytes.len()).into(),
+            self.number - 1,
+            self.column,
+            1,
+        )))
     }
 }
 
@@ -85,7 +109,7 @@ impl fmt::Display for Problems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let colored = console::colors_enabled_stderr();
         let theme = if colored { GraphicalTheme::unicode() } else { GraphicalTheme::unicode_nocolor() };
-        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false).with_context_lines(0);
+        let handler = GraphicalReportHandler::new_themed(theme).with_wrap_lines(false);
         let mut problems: Vec<_> = self.0.iter().collect();
         problems.sort_by_key(|problem| (problem.is_warning, problem.key()));
         problems.dedup_by_key(|problem| problem.key());

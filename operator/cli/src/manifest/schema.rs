@@ -26,6 +26,9 @@ fn check(value: &mut Value, schema: &Value, path: &str, findings: &mut Vec<Findi
                 check(item, &schema["items"], &format!("{path}[{index}]"), findings);
             }
         }
+        Value::Number(number) if number.as_f64() < schema["minimum"].as_f64() => {
+            findings.push((path.to_owned(), format!("it must be at least {}", schema["minimum"])));
+        }
         Value::Object(fields) => check_fields(fields, schema, path, findings),
         _ => {}
     }

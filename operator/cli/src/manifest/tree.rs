@@ -9,10 +9,6 @@ use serde::{
 use serde_json::Value;
 use serde_saphyr::{Location, Spanned};
 
-const MAX_DEPTH: usize = 64;
-const MAX_VALUES: usize = 1_000_000;
-const MAX_DOCUMENTS: usize = 10_000;
-
 /// The keys that YAML 1.1 takes for booleans, and that kubectl therefore renames to `true` or `false`.
 const BOOLEAN_KEYS: [&str; 16] =
     ["y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "n", "N", "no", "No", "NO", "off", "Off", "OFF"];
@@ -32,23 +28,6 @@ enum Shape {
 }
 
 impl Tree {
-    /// The documents that are not empty. Like kubectl, this reads YAML 1.1: `no` is false, and `010` is 8.
-    pub fn parse(text: &str) -> Result<Vec<Self>, Box<serde_saphyr::Error>> {
-        let options = serde_saphyr::options! {
-            budget: serde_saphyr::budget! {
-                max_depth: MAX_DEPTH,
-                max_nodes: MAX_VALUES,
-                max_events: 3 * MAX_VALUES,
-                max_documents: MAX_DOCUMENTS,
-                enforce_alias_anchor_ratio: false,
-            },
-            emit_comments: false,
-            legacy_octal_numbers: true,
-            with_snippet: false,
-        };
-        Ok(serde_saphyr::from_str_multiple_with_options::<Self, Vec<_>>(text, options)?)
-    }
-
     pub fn to_value(&self) -> Value {
         match &self.shape {
             Shape::Scalar(value) => as_stored(value.clone()),
@@ -94,14 +73,19 @@ impl Tree {
             .min_by_key(|(_, rest)| rest.len())
     }
 
-    /// A key that kubectl would rename, because `source` has it without quotes.
-    pub fn boolean_key(&self, source: &str) -> Option<(&str, &Self)> {
-        let is_bare =
-            |key: &str, tree: &Self| BOOLEAN_KEYS.contains(&key) && source.get(tree.span.clone()) == Some(key);
-        let mut in_entries = self.entries().iter().map(|(key, tree)| (key.as_str(), tree));
-        in_entries
-            .find_map(|(key, tree)| if is_bare(key, tree) { Some((key, tree)) } else { tree.boolean_key(source) })
-            .or_else(|| self.items().iter().find_map(|item| item.boolean_key(source)))
+    /// An entry that YAML silently reads as other than it looks in `source`, and how.
+    pub fn misread(&self, source: &str) -> Option<(&Self, String)> {
+        let in_entries = self.entries().iter().find_map(|(key, tree)| {
+            let after_key = source.get(tree.span.end..).unwrap_or_default().trim_start_matches([':', ' ']);
+            if BOOLEAN_KEYS.contains(&key.as_str()) && source.get(tree.span.clone()) == Some(key) {
+                Some((tree, format!("kubectl reads the key `{key}` as true or false; quote it")))
+            } else if after_key.starts_with("! ") {
+                Some((tree, "YAML takes a leading `!` for a tag, and drops it; quote it".to_owned()))
+            } else {
+                tree.misread(source)
+            }
+        });
+        in_entries.or_else(|| self.items().iter().find_map(|item| item.misread(source)))
     }
 }
 
@@ -118,7 +102,7 @@ pub fn as_stored(value: Value) -> Value {
     }
 }
 
-pub fn bytes_at(location: &Location) -> Range<usize> {
+fn bytes_at(location: &Location) -> Range<usize> {
     let index = |bytes: Option<u64>| bytes.and_then(|it| usize::try_from(it).ok()).unwrap_or_default();
     let start = index(location.span().byte_offset());
     start..start + index(location.span().byte_len())

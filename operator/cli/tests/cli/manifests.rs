@@ -41,6 +41,7 @@ fn a_folder_may_hold_other_things() {
     sandbox.write("repo/repair.test.yaml", resource("WorkflowTest", "passes", "workflow: repair"));
     sandbox.write("repo/kustomization.yaml", "resources: [repair.yaml]\n");
     sandbox.write("repo/argo.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Workflow, spec: {templates: []}}");
+    sandbox.write("repo/chart/templates/pod.yaml", "{{- if .Values.pod }}\nkind: Pod\n{{- end }}\n");
     sandbox.write("repo/input.json", "[1, 2]");
     sandbox.write("repo/README.md", "# {");
     sandbox.write("repo/.github/broken.yaml", "{");
@@ -70,7 +71,14 @@ fn a_mistake_is_shown_at_its_line() {
     let mistakes = [
         ("minApprovals: 1", "minAprovals: 1", "did you mean `minApprovals`?"),
         ("minApprovals: 1", "minApprovals: '1'", "remove the quotes"),
-        ("minApprovals: 1", "minApprovals: -1", "minApprovals"),
+        ("minApprovals: 1", "minApprovals: -1", "at least 0"),
+        (
+            "when: nodes.each.results.exists(r, r.classify.outputs.label.confidence < 0.7)",
+            "when: !input.trusted",
+            "quote it",
+        ),
+        ("when: nodes", "when: ! nodes", "drops it"),
+        ("{text: iteration.item}", "{text: {{ iteration.item }}}", "no templates"),
         ("timeout: 1d", "timeout: soon", "\"soon\" is not"),
         ("kind: json", "kind: jsn", "json"),
         ("kind: Workflow", "kind: Wrokflow", "did you mean `Workflow`?"),
@@ -88,7 +96,7 @@ fn a_mistake_is_shown_at_its_line() {
         let line = clean.lines().position(|line| line.contains(right)).unwrap() + 1;
         sandbox.write("triage.yaml", clean.replacen(right, wrong, 1));
         for command in ["lint triage.yaml", r#"run triage.yaml --input {"cases":[]}"#] {
-            sandbox.remit(command).exits(2).says(advice).says(&format!("triage.yaml:{line}:"));
+            sandbox.remit(command).exits(2).says(advice).says(&format!("triage.yaml:{line}:")).says(wrong.trim());
         }
     }
 }
@@ -118,7 +126,7 @@ fn files_past_the_limits_are_refused() {
     let files = [
         (vec![b' '; 17 << 20], "larger than 16 MiB"),
         (format!("a: {}{}", "[".repeat(100), "]".repeat(100)).into_bytes(), "64"),
-        (format!("a0: &a0 x\n{}", doubling.collect::<Vec<_>>().join("\n")).into_bytes(), "big.yaml"),
+        (format!("a0: &a0 x\n{}", doubling.collect::<Vec<_>>().join("\n")).into_bytes(), "aliases"),
         (b"summary: caf\xe9".to_vec(), "save it as UTF-8"),
     ];
     let sandbox = Sandbox::new();
