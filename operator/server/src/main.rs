@@ -1,2 +1,72 @@
-//! Remit.
-fn main() {}
+//! Remit's Kubernetes operator: the driver, hosted on a cluster.
+//!
+//! ```text
+//! API server ─ reviews ─▶ admission ───┐             ┌─▶ cluster   status, Events, watched objects
+//!            ─ watches ─▶ controllers ─┼─▶ Driver ───┤
+//! runners, the CLI ─────▶ gateway ─────┘             └─▶ pods      one for each attempt
+//! ```
+
+mod admin;
+mod admission;
+mod backoff;
+mod cluster;
+mod config;
+mod controllers;
+mod crds;
+mod gateway;
+mod identity;
+mod metrics;
+mod pods;
+mod serve;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use anyhow::Result;
+use clap::Parser;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+/// Expressions and schemas are compiled recursively, to a bounded depth that tokio's 2 MiB may not hold.
+const STACK_BYTES: usize = 16 << 20;
+
+type Driver = remit_driver::Driver<cluster::Cluster>;
+
+/// Runs Remit's workflows on a Kubernetes cluster.
+#[derive(Parser)]
+#[command(name = "remit-operator", version)]
+enum Command {
+    /// Run the controllers, the admission webhooks and the gateway.
+    Serve {
+        /// The settings, as the chart writes them.
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+    },
+    /// Write the CustomResourceDefinitions, one file each.
+    Crds {
+        /// The folder to write to.
+        dir: PathBuf,
+    },
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("remit-operator: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Crds { dir } => crds::write(&dir),
+        Command::Serve { config } => {
+            let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env()?;
+            tracing_subscriber::fmt().with_env_filter(filter).with_ansi(false).init();
+            let config = config::Config::read(&config)?;
+            let runtime =
+                tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
+            runtime.block_on(serve::serve(config))
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Requests that rest on who makes them: Decisions, and requests to read a run.
+
+use jiff::Timestamp;
+use k8s_openapi::api::authorization::v1::ResourceAttributes;
+use kube::{Api, Resource as _, ResourceExt as _};
+use remit_api::{
+    AccessRequest, AccessRequestSpec, Decision, DecisionSpec, Grant, Identity, WorkflowRun, protocol::RunRef,
+};
+use serde_json::json;
+
+use super::{Admission, Admitted, Denied, Request, Verdict};
+use crate::{
+    cluster::is_name,
+    gateway::{Ticket, proxy_path},
+    pods::owner,
+};
+
+impl Admission {
+    pub(super) async fn decision(&self, mut request: Request<Decision>) -> Verdict {
+        if let Some(spec) = request.object.spec.as_object_mut() {
+            spec.remove("stamp");
+        }
+        let decision: DecisionSpec = request.object.spec()?;
+        let username = request.username().to_owned();
+        let author = Identity { username, groups: request.user.groups.unwrap_or_default(), authenticated: true };
+        let stamp = self.driver.stamp(&request.namespace, &decision, author, !request.dry_run).await?;
+
+        let mut additions = vec![("/spec/stamp", json!(stamp))];
+        if request.object.owner_references().is_empty() {
+            additions.push(("/metadata/ownerReferences", json!([owner(&decision.run, &stamp.run_uid, false)])));
+        }
+        Ok(Admitted { additions, ..Admitted::default() })
+    }
+
+    pub(super) async fn access(&self, request: Request<AccessRequest>) -> Verdict {
+        let AccessRequestSpec { run: name, .. } = request.object.spec()?;
+        let namespace = request.namespace.clone();
+        let action = ResourceAttributes {
+            verb: Some("get".to_owned()),
+            group: Some(WorkflowRun::group(&()).into()),
+            resource: Some(WorkflowRun::plural(&()).into()),
+            subresource: Some("log".to_owned()),
+            namespace: Some(namespace.clone()),
+            name: Some(name.clone()),
+            ..ResourceAttributes::default()
+        };
+        if !self.may(&request.user, action).await? {
+            let user = request.username();
+            return Err(Denied::forbidden(format!("{user} may not get workflowruns/log of {name} in {namespace}")));
+        }
+        let runs = Api::<WorkflowRun>::namespaced(self.client.clone(), &namespace);
+        let found = if is_name(&name) { runs.get_metadata_opt(&name).await? } else { None };
+        let uid = found.and_then(|run| run.uid());
+        let uid = uid.ok_or_else(|| Denied::invalid(format!("spec.run: there is no run named {name:?}")))?;
+
+        let ticket = Ticket::issue(RunRef { namespace, name, uid }, &self.key, Timestamp::now());
+        let grant = Grant { ticket, path: proxy_path(&self.namespace) };
+        Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
+    }
+}

@@ -1,0 +1,146 @@
+//! The cluster as the driver's [`Host`].
+
+mod events;
+mod objects;
+mod stored;
+
+use std::time::Duration;
+
+use anyhow::{Context as _, Result};
+use k8s_openapi::NamespaceResourceScope;
+use kube::{Api, Client, Config, Resource, ResourceExt as _, api::PostParams};
+use remit_api::{AgentRole, AgentRoleSpec, Workflow, WorkflowRun, WorkflowSpec};
+use remit_driver::{Action, Host, HostError, RunKey};
+use tokio::sync::mpsc;
+
+pub use self::stored::{Malformed, Stored};
+use self::{events::Announcer, objects::Observers};
+use crate::{Driver, metrics::Metrics, pods::Pods};
+
+const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// The ways to the API server.
+#[derive(Clone)]
+pub struct Clients {
+    /// Gives up on an answer that does not come.
+    pub calls: Client,
+    /// Waits through silence.
+    pub watches: Client,
+    config: Config,
+}
+
+impl Clients {
+    pub async fn connect() -> Result<Self> {
+        let config = Config::infer().await.context("no cluster is configured")?;
+        let mut impatient = config.clone();
+        impatient.read_timeout = Some(CALL_TIMEOUT);
+        impatient.reset_reader_on_write = true;
+        Ok(Self { calls: impatient.try_into()?, watches: config.clone().try_into()?, config })
+    }
+
+    pub fn api<K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>>(&self, namespace: &str) -> Api<K> {
+        Api::namespaced(self.calls.clone(), namespace)
+    }
+
+    /// For watching every namespace.
+    pub fn everywhere<K: Resource<DynamicType = ()>>(&self) -> Api<K> {
+        Api::all(self.watches.clone())
+    }
+
+    fn impersonating(&self, user: String) -> kube::Result<Client> {
+        let mut config = self.config.clone();
+        config.auth_info.impersonate = Some(user);
+        config.try_into()
+    }
+}
+
+pub struct Cluster {
+    pub clients: Clients,
+    actions: mpsc::UnboundedSender<Action>,
+    metrics: Metrics,
+}
+
+impl Cluster {
+    /// The host, and the actions that it is given, for [`act`].
+    pub fn new(clients: Clients, metrics: Metrics) -> (Self, mpsc::UnboundedReceiver<Action>) {
+        let (actions, received) = mpsc::unbounded_channel();
+        (Self { clients, actions, metrics }, received)
+    }
+
+    /// An object that is being deleted counts as gone.
+    async fn read<K>(&self, namespace: &str, name: &str) -> Result<Option<Stored<K>>, HostError>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
+    {
+        if !is_name(name) {
+            return Ok(None);
+        }
+        let found = self.clients.api::<Stored<K>>(namespace).get_opt(name).await;
+        let found = found.map_err(|error| HostError::Unavailable(cause(&error)))?;
+        Ok(found.filter(|object| object.metadata.deletion_timestamp.is_none()))
+    }
+}
+
+impl Host for Cluster {
+    async fn read_run(&self, key: &RunKey) -> Result<Option<WorkflowRun>, HostError> {
+        let Some(run) = self.read::<WorkflowRun>(&key.namespace, &key.name).await? else { return Ok(None) };
+        Ok(Some(WorkflowRun { spec: run.spec()?, status: run.status()?, metadata: run.metadata }))
+    }
+
+    async fn write_status(&self, run: &WorkflowRun) -> Result<WorkflowRun, HostError> {
+        let api = self.clients.api::<WorkflowRun>(&run.namespace().unwrap_or_default());
+        let timer = self.metrics.status_write_seconds.start_timer();
+        let (result, outcome) = match api.replace_status(&run.name_any(), &PostParams::default(), run).await {
+            Ok(stored) => ("written", Ok(stored)),
+            Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => {
+                ("conflict", Err(HostError::Conflict))
+            }
+            Err(error) => ("failed", Err(HostError::Unavailable(cause(&error)))),
+        };
+        timer.observe_duration();
+        self.metrics.status_writes.with_label_values(&[result]).inc();
+        outcome
+    }
+
+    async fn workflow(&self, namespace: &str, name: &str) -> Result<Option<WorkflowSpec>, HostError> {
+        Ok(self.read::<Workflow>(namespace, name).await?.map(|workflow| workflow.spec()).transpose()?)
+    }
+
+    async fn role(&self, namespace: &str, name: &str) -> Result<Option<AgentRoleSpec>, HostError> {
+        Ok(self.read::<AgentRole>(namespace, name).await?.map(|role| role.spec()).transpose()?)
+    }
+
+    fn act(&self, action: Action) {
+        // Nobody listens once the operator is stopping. The next one is told again, or sweeps up.
+        self.actions.send(action).ok();
+    }
+}
+
+/// Carries out the driver's actions, in order. None of them waits.
+pub async fn act(mut actions: mpsc::UnboundedReceiver<Action>, clients: Clients, driver: Driver, pods: Pods) {
+    let announcer = Announcer::start(clients.clone());
+    let mut observers = Observers::new(clients, driver);
+    while let Some(action) = actions.recv().await {
+        match action {
+            Action::Start { assignment, holder } => pods.start(&assignment, holder.is_some()),
+            Action::Stop(attempt) => pods.stop(attempt),
+            Action::Watch(watch) => observers.watch(watch),
+            Action::Unwatch { run, node } => observers.unwatch(run, node),
+            Action::Announce { run, notice } => announcer.announce(&run, &notice),
+        }
+    }
+}
+
+/// Whether an object could have this name. kube puts names into URLs as they stand.
+pub fn is_name(text: &str) -> bool {
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-.".contains(c);
+    text.len() <= 253 && text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(allowed)
+}
+
+/// The API server's own words, or why it could not be asked.
+pub fn cause(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        other => format!("cannot reach the API server: {other}"),
+    }
+}

@@ -1,0 +1,85 @@
+//! The operator's settings, and the names that it shares with the chart.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context as _, Result};
+use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, ResourceRequirements, Toleration};
+use remit_api::{Envelope, protocol::Price};
+use remit_driver::Settings;
+use remit_engine::Limits;
+use serde::Deserialize;
+
+/// The name of the Service and of both webhook configurations. A cluster has one installation.
+pub const NAME: &str = "remit";
+pub const GATEWAY_PORT: u16 = 8443;
+pub const ADMISSION_PORT: u16 = 9443;
+pub const ADMIN_PORT: u16 = 8080;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Config {
+    /// The operator's own.
+    pub namespace: String,
+    pub store: PathBuf,
+    pub runner: RunnerImage,
+    #[serde(default)]
+    pub attempts: Placement,
+    #[serde(default)]
+    envelope: Envelopes,
+    #[serde(default)]
+    prices: BTreeMap<String, Price>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct RunnerImage {
+    pub image: String,
+    pub pull_policy: Option<String>,
+}
+
+/// Where and how the pods of attempts run.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Placement {
+    pub labels: BTreeMap<String, String>,
+    pub annotations: BTreeMap<String, String>,
+    pub resources: Option<ResourceRequirements>,
+    pub node_selector: Option<BTreeMap<String, String>>,
+    pub tolerations: Option<Vec<Toleration>>,
+    pub affinity: Option<Affinity>,
+    pub runtime_class_name: Option<String>,
+    pub priority_class_name: Option<String>,
+    pub image_pull_secrets: Option<Vec<LocalObjectReference>>,
+    /// Unset where the platform assigns one.
+    pub run_as_user: Option<i64>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Envelopes {
+    defaults: Envelope,
+    ceilings: Envelope,
+}
+
+impl Config {
+    pub fn read(path: &Path) -> Result<Self> {
+        let read = || {
+            anyhow::Ok(serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&fs::read(path)?))?)
+        };
+        read().with_context(|| format!("cannot read {}", path.display()))
+    }
+
+    pub fn driver_settings(&self) -> Settings {
+        let limits = Limits { defaults: self.envelope.defaults.clone(), ceilings: self.envelope.ceilings.clone() };
+        Settings { limits, prices: self.prices.clone() }
+    }
+
+    /// The name by which pods and the API server reach the Service, whatever the cluster's domain.
+    pub fn host(&self) -> String {
+        format!("{NAME}.{}.svc", self.namespace)
+    }
+}

@@ -1,0 +1,93 @@
+//! The watches that turn changes in the cluster into calls on the driver, and into conditions.
+
+mod conditions;
+mod decisions;
+mod definitions;
+mod runs;
+
+use std::{sync::Arc, time::Duration};
+
+use futures::{Stream, StreamExt as _};
+use k8s_openapi::NamespaceResourceScope;
+use kube::{
+    Resource, ResourceExt as _,
+    api::{Patch, PatchParams},
+    runtime::{
+        controller::{self, Action},
+        watcher,
+    },
+};
+use serde::Serialize;
+use serde_json::json;
+
+use self::runs::Runs;
+use crate::{
+    Driver,
+    cluster::{Clients, Stored, cause},
+    metrics::Metrics,
+};
+
+const CONCURRENCY: u16 = 8;
+const RETRY_AFTER: Duration = Duration::from_secs(2);
+
+struct Context {
+    clients: Clients,
+    driver: Driver,
+    runs: Runs,
+    dependents: definitions::Dependents,
+}
+
+/// A failure that another try may not meet.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Retry(String);
+
+pub async fn run(clients: Clients, driver: Driver, metrics: Metrics) {
+    let runs = Runs::new(driver.clone(), metrics.runs);
+    let context = Arc::new(Context { clients, driver, runs, dependents: definitions::Dependents::default() });
+    tokio::join!(
+        runs::watch(context.clone()),
+        definitions::workflows(context.clone()),
+        definitions::roles(context.clone()),
+        decisions::control(context),
+    );
+}
+
+impl Context {
+    /// Writes `status` unless it is there already. If the object has changed meanwhile, the watch brings it again.
+    async fn publish<K>(&self, object: &Stored<K>, status: &impl Serialize) -> Result<(), Retry>
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()>,
+    {
+        let status = json!(status);
+        if status == object.status {
+            return Ok(());
+        }
+        let patch = json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status});
+        let api = self.clients.api::<Stored<K>>(&object.namespace().unwrap_or_default());
+        match api.patch_status(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await {
+            Ok(_) => Ok(()),
+            Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => Ok(()),
+            Err(error) => Err(Retry(cause(&error))),
+        }
+    }
+}
+
+fn settings() -> controller::Config {
+    controller::Config::default().concurrency(CONCURRENCY)
+}
+
+fn retry<K>(_: Arc<K>, _: &Retry, _: Arc<Context>) -> Action {
+    Action::requeue(RETRY_AFTER)
+}
+
+async fn log_failures<T>(results: impl Stream<Item = Result<T, controller::Error<Retry, watcher::Error>>>) {
+    let log = |result| {
+        match result {
+            Ok(_) | Err(controller::Error::ObjectNotFound(_)) => {}
+            Err(error) => tracing::warn!("{:#}", anyhow::Error::new(error)),
+        }
+        std::future::ready(())
+    };
+    results.for_each(log).await;
+}

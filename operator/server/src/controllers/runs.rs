@@ -1,0 +1,156 @@
+//! Wakes the driver when a run is created, changed or deleted.
+//!
+//! The driver writes every status itself, so only a new generation is news to it.
+
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    pin::pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
+
+use futures::StreamExt as _;
+use jiff::Timestamp;
+use kube::{
+    ResourceExt as _,
+    runtime::{WatchStreamExt as _, watcher, watcher::Event},
+};
+use prometheus::IntGaugeVec;
+use remit_api::{Phase, RunReason, WorkflowRun, WorkflowRunSpec, WorkflowRunStatus};
+use remit_driver::RunKey;
+use serde::Deserialize as _;
+
+use super::{Context, conditions::Standing};
+use crate::{
+    Driver,
+    backoff::Backoff,
+    cluster::{Malformed, Stored},
+};
+
+pub struct Runs {
+    driver: Driver,
+    gauge: IntGaugeVec,
+    index: Mutex<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    known: HashMap<RunKey, Known>,
+    /// By namespace, the runs that are not pinned yet, and the run that each retries.
+    queued: HashMap<String, BTreeMap<String, Option<String>>>,
+}
+
+#[derive(Clone, PartialEq)]
+struct Known {
+    version: (Option<String>, Option<i64>),
+    phase: Phase,
+}
+
+pub async fn watch(context: Arc<Context>) {
+    let runs = &context.runs;
+    let mut events = pin!(watcher(context.clients.everywhere(), watcher::Config::default()).default_backoff());
+    let mut unlisted = HashSet::new();
+    while let Some(event) = events.next().await {
+        match event {
+            Ok(Event::Init) => unlisted = runs.index().known.keys().cloned().collect(),
+            Ok(Event::Apply(run) | Event::InitApply(run)) => {
+                unlisted.remove(&key_of(&run));
+                if let Err(error) = runs.note(&run) {
+                    tokio::spawn(fail(context.clone(), run, error));
+                }
+            }
+            Ok(Event::Delete(run)) => runs.forget(key_of(&run)),
+            Ok(Event::InitDone) => unlisted.drain().for_each(|key| runs.forget(key)),
+            Err(error) => tracing::warn!(%error, "cannot watch runs"),
+        }
+    }
+}
+
+impl Runs {
+    pub fn new(driver: Driver, gauge: IntGaugeVec) -> Self {
+        Self { driver, gauge, index: Mutex::default() }
+    }
+
+    /// A definition has arrived or changed, and may be what they wait for.
+    pub fn wake_queued(&self, namespace: &str) {
+        self.wake_queued_if(namespace, |_| true);
+    }
+
+    fn wake_queued_if(&self, namespace: &str, given_retry_of: impl Fn(Option<&str>) -> bool) {
+        for (name, retry_of) in self.index().queued.get(namespace).into_iter().flatten() {
+            if given_retry_of(retry_of.as_deref()) {
+                self.driver.wake(RunKey { namespace: namespace.to_owned(), name: name.clone() });
+            }
+        }
+    }
+
+    /// Fails if the run has not started and its spec cannot be read.
+    fn note(&self, run: &Stored<WorkflowRun>) -> Result<(), Malformed> {
+        let key = key_of(run);
+        let phase = Phase::deserialize(&run.status["phase"]).unwrap_or_default();
+        let now = Known { version: (run.uid(), run.metadata.generation), phase };
+        let retry_of = run.spec["retryOf"]["run"].as_str().map(str::to_owned);
+        let before = self.replace(&key, Some((now.clone(), retry_of)));
+        if phase == Phase::Queued {
+            run.spec::<WorkflowRunSpec>()?;
+        }
+        if before.as_ref().is_none_or(|before| phase.is_finished() && *before != now) {
+            self.wake_queued_if(&key.namespace, |retry_of| retry_of == Some(&key.name));
+        }
+        let settled = phase.is_finished() && run.status["observedGeneration"].as_i64() == run.metadata.generation;
+        if before.map_or(!settled, |before| before.version != now.version) {
+            self.driver.wake(key);
+        }
+        Ok(())
+    }
+
+    fn forget(&self, key: RunKey) {
+        self.replace(&key, None);
+        self.driver.wake(key);
+    }
+
+    fn replace(&self, key: &RunKey, now: Option<(Known, Option<String>)>) -> Option<Known> {
+        let count = |known: &Known, change| self.gauge.with_label_values(&[known.phase.to_string()]).add(change);
+        let Index { known, queued } = &mut *self.index();
+        let before = known.remove(key).inspect(|before| count(before, -1));
+        let waiting = queued.entry(key.namespace.clone()).or_default();
+        waiting.remove(&key.name);
+        if let Some((now, retry_of)) = now {
+            count(&now, 1);
+            if now.phase == Phase::Queued {
+                waiting.insert(key.name.clone(), retry_of);
+            }
+            known.insert(key.clone(), now);
+        }
+        if waiting.is_empty() {
+            queued.remove(&key.namespace);
+        }
+        before
+    }
+
+    fn index(&self) -> MutexGuard<'_, Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn key_of(run: &Stored<WorkflowRun>) -> RunKey {
+    RunKey { namespace: run.namespace().unwrap_or_default(), name: run.name_any() }
+}
+
+/// The driver cannot write the status of a run that it cannot read.
+async fn fail(context: Arc<Context>, run: Stored<WorkflowRun>, error: Malformed) {
+    let now = Timestamp::now();
+    let status = WorkflowRunStatus {
+        observed_generation: run.metadata.generation,
+        phase: Phase::Failed,
+        reason: Some(RunReason::Invalid),
+        message: Some(error.to_string()),
+        finished_at: Some(now),
+        conditions: Standing::Stalled("Invalid", error.to_string()).conditions(&run, now),
+        ..WorkflowRunStatus::default()
+    };
+    let mut backoff = Backoff::default();
+    while let Err(error) = context.publish(&run, &status).await {
+        tracing::warn!(?run, %error, "cannot mark a run as invalid; trying again");
+        backoff.pause().await;
+    }
+}

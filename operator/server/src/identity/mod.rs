@@ -1,0 +1,51 @@
+//! What the installation proves itself with: its signing key and its certificate.
+//!
+//! The operator makes both and keeps them in Secrets that Helm does not own, so they outlive an uninstall.
+
+mod certificate;
+mod keeper;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context as _, Result};
+use k8s_openapi::{ByteString, api::core::v1::Secret};
+use kube::api::{ObjectMeta, PostParams};
+use remit_api::signing::SigningKey;
+
+pub use self::keeper::Keeper;
+use crate::cluster::Clients;
+
+const KEY_SECRET: &str = "remit-signing-key";
+const PRIVATE_KEY: &str = "key.pk8";
+const PUBLIC_KEY: &str = "key.pub";
+
+/// The key that countersigns receipts, and signs stamps and tickets. It is made on the first start.
+pub async fn signing_key(clients: &Clients, namespace: &str) -> Result<SigningKey> {
+    let api = clients.api::<Secret>(namespace);
+    let load = async {
+        let secret = if let Some(secret) = api.get_opt(KEY_SECRET).await? {
+            secret
+        } else {
+            let private = SigningKey::generate_pkcs8()?;
+            let public = SigningKey::from_pkcs8(&private)?.public_key().to_string().into_bytes();
+            let secret = secret(KEY_SECRET, [(PRIVATE_KEY, private), (PUBLIC_KEY, public)]);
+            api.create(&PostParams::default(), &Secret { immutable: Some(true), ..secret }).await?
+        };
+        let private = entry(&secret, PRIVATE_KEY).with_context(|| format!("it has no {PRIVATE_KEY}"))?;
+        anyhow::Ok(SigningKey::from_pkcs8(private)?)
+    };
+    load.await.with_context(|| format!("cannot load the Secret {KEY_SECRET}"))
+}
+
+fn secret<const N: usize>(name: &str, entries: [(&str, Vec<u8>); N]) -> Secret {
+    let labels = BTreeMap::from([("app.kubernetes.io/managed-by".to_owned(), "remit".to_owned())]);
+    Secret {
+        metadata: ObjectMeta { name: Some(name.to_owned()), labels: Some(labels), ..ObjectMeta::default() },
+        data: Some(entries.into_iter().map(|(key, bytes)| (key.to_owned(), ByteString(bytes))).collect()),
+        ..Secret::default()
+    }
+}
+
+fn entry<'a>(secret: &'a Secret, key: &str) -> Option<&'a [u8]> {
+    Some(&secret.data.as_ref()?.get(key)?.0)
+}

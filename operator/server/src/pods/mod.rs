@@ -1,0 +1,192 @@
+//! Attempts as pods.
+//!
+//! Each live attempt has a task that tends its pod. One watch, of labelled pods only, tells those tasks what changes.
+//! A pod is removed when its attempt ends; a sweep finds those whose end was missed.
+
+mod health;
+mod template;
+mod tend;
+
+use std::{
+    collections::{HashMap, HashSet},
+    pin::pin,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use futures::StreamExt as _;
+use k8s_openapi::api::core::v1::Pod;
+use kube::{
+    ResourceExt as _,
+    api::{DeleteParams, Preconditions},
+    runtime::{WatchStreamExt as _, watcher, watcher::Event},
+};
+use prometheus::IntGauge;
+use remit_api::protocol::{Assignment, AttemptRef};
+use remit_driver::Refusal;
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+pub use self::template::{Template, owner};
+use self::{
+    template::{ATTEMPT, attempt_of, name_of},
+    tend::{Sighting, Tender},
+};
+use crate::{
+    Driver,
+    cluster::{Clients, cause},
+    metrics::Metrics,
+};
+
+const SWEEP_EVERY: Duration = Duration::from_secs(15);
+
+#[derive(Clone)]
+pub struct Pods(Arc<Shared>);
+
+struct Shared {
+    clients: Clients,
+    driver: Driver,
+    template: Template,
+    gauge: IntGauge,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    live: HashMap<AttemptRef, Tended>,
+    /// The UID of each pod that the watch shows.
+    seen: HashMap<AttemptRef, String>,
+}
+
+struct Tended {
+    sightings: watch::Sender<Sighting>,
+    _task: AbortOnDropHandle<()>,
+}
+
+impl Pods {
+    pub fn new(clients: Clients, driver: Driver, template: Template, metrics: &Metrics) -> Self {
+        Self(Arc::new(Shared { clients, driver, template, gauge: metrics.attempts.clone(), state: Mutex::default() }))
+    }
+
+    pub fn start(&self, assignment: &Assignment, claimed: bool) {
+        let attempt = &assignment.attempt;
+        self.state().live.entry(attempt.clone()).or_insert_with(|| {
+            let sightings = watch::Sender::new(None);
+            let tender = Tender {
+                api: self.0.clients.api(&attempt.run.namespace),
+                driver: self.0.driver.clone(),
+                attempt: attempt.clone(),
+                wanted: self.0.template.pod(assignment),
+                sightings: sightings.subscribe(),
+                stall: None,
+            };
+            self.0.gauge.inc();
+            Tended { sightings, _task: AbortOnDropHandle::new(tokio::spawn(tender.run(claimed))) }
+        });
+    }
+
+    pub fn stop(&self, attempt: AttemptRef) {
+        if self.state().live.remove(&attempt).is_some() {
+            self.0.gauge.dec();
+        }
+        let pods = self.clone();
+        tokio::spawn(async move { pods.remove(&attempt).await });
+    }
+
+    /// The attempt that this very pod was made for.
+    pub async fn attempt_in(&self, namespace: &str, name: &str, uid: &str) -> kube::Result<Option<AttemptRef>> {
+        let pod = self.0.clients.api::<Pod>(namespace).get_opt(name).await?;
+        Ok(pod.filter(|pod| pod.metadata.uid.as_deref() == Some(uid)).as_ref().and_then(attempt_of))
+    }
+
+    pub async fn run(self) {
+        tokio::join!(self.watch(), self.sweep());
+    }
+
+    async fn watch(&self) {
+        let labelled = watcher::Config::default().labels(ATTEMPT);
+        let mut events = pin!(watcher(self.0.clients.everywhere::<Pod>(), labelled).default_backoff());
+        while let Some(event) = events.next().await {
+            match event {
+                Ok(event) => self.state().note(event),
+                Err(error) => tracing::warn!(%error, "cannot watch pods"),
+            }
+        }
+    }
+
+    /// After a restart, a pod is seen before its run is loaded. So a pod is an orphan only when its run has answered
+    /// for it, and a whole round later it still has no live attempt.
+    async fn sweep(&self) {
+        let mut suspects = HashSet::new();
+        loop {
+            tokio::time::sleep(SWEEP_EVERY).await;
+            let earlier = std::mem::take(&mut suspects);
+            let untended = self.state().untended();
+            for attempt in untended {
+                if earlier.contains(&attempt) {
+                    self.remove(&attempt).await;
+                } else if !matches!(self.0.driver.session(&attempt).await, Ok(_) | Err(Refusal::Unavailable(_))) {
+                    suspects.insert(attempt);
+                }
+            }
+        }
+    }
+
+    /// What this fails to remove, the sweep finds.
+    async fn remove(&self, attempt: &AttemptRef) {
+        let (api, name) = (self.0.clients.api::<Pod>(&attempt.run.namespace), name_of(attempt));
+        let remove = async {
+            let mut uid = self.state().seen.get(attempt).cloned();
+            if uid.is_none() {
+                let pod = api.get_opt(&name).await?;
+                uid = pod.filter(|pod| attempt_of(pod).as_ref() == Some(attempt)).and_then(|pod| pod.uid());
+            }
+            if uid.is_some() {
+                let this_one = DeleteParams::default().preconditions(Preconditions { uid, resource_version: None });
+                api.delete_opt(&name, &this_one).await?;
+            }
+            Ok(())
+        };
+        if let Err(error) = remove.await {
+            tracing::warn!(pod = name, cause = cause(&error), "cannot remove a pod");
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn note(&mut self, event: Event<Pod>) {
+        match event {
+            Event::Init => self.seen.clear(),
+            Event::Apply(pod) | Event::InitApply(pod) => {
+                let Some((attempt, uid)) = attempt_of(&pod).zip(pod.uid()) else { return };
+                self.tell(&attempt, Some(Arc::new(pod)));
+                self.seen.insert(attempt, uid);
+            }
+            Event::Delete(pod) => {
+                let Some(attempt) = attempt_of(&pod) else { return };
+                self.tell(&attempt, None);
+                self.seen.remove(&attempt);
+            }
+            // Pods may have gone while the watch was down.
+            Event::InitDone => {
+                for attempt in self.live.keys().filter(|attempt| !self.seen.contains_key(attempt)) {
+                    self.tell(attempt, None);
+                }
+            }
+        }
+    }
+
+    fn tell(&self, attempt: &AttemptRef, sighting: Sighting) {
+        if let Some(tended) = self.live.get(attempt) {
+            tended.sightings.send_replace(sighting);
+        }
+    }
+
+    fn untended(&self) -> Vec<AttemptRef> {
+        self.seen.keys().filter(|attempt| !self.live.contains_key(attempt)).cloned().collect()
+    }
+}

@@ -1,0 +1,106 @@
+//! Puts the parts together, and takes them down in order.
+
+use std::{
+    io,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use axum::Router;
+use axum_server::{
+    Handle,
+    accept::NoDelayAcceptor,
+    tls_rustls::{RustlsAcceptor, RustlsConfig},
+};
+use remit_store::Store;
+use tokio::{
+    signal::unix::{SignalKind, signal},
+    task::JoinSet,
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    Driver, admin,
+    admission::{Admission, Paths},
+    cluster::{self, Clients, Cluster},
+    config::{ADMIN_PORT, ADMISSION_PORT, Config, GATEWAY_PORT},
+    controllers, crds,
+    gateway::Gateway,
+    identity::{self, Keeper},
+    metrics::Metrics,
+    pods::{Pods, Template},
+};
+
+/// How long requests that are under way may take once the operator is told to stop. Runners send theirs again.
+const DRAIN: Duration = Duration::from_secs(5);
+
+pub async fn serve(config: Config) -> Result<()> {
+    rustls::crypto::ring::default_provider().install_default().map_err(|_| anyhow!("TLS was set up twice"))?;
+    let metrics = Metrics::new()?;
+    let clients = Clients::connect().await?;
+    crds::check_installed(clients.calls.clone()).await?;
+    let store =
+        Store::folder(&config.store).with_context(|| format!("cannot open the store {}", config.store.display()))?;
+    let key = Arc::new(identity::signing_key(&clients, &config.namespace).await?);
+    let paths = Paths::generate();
+    let keeper = Keeper::start(&clients, &config, paths.clone(), &metrics).await?;
+
+    let (cluster, actions) = Cluster::new(clients.clone(), metrics.clone());
+    let cluster = Arc::new(cluster);
+    let driver = Driver::new(cluster.clone(), store.clone(), key.clone(), config.driver_settings());
+    let pods = Pods::new(clients.clone(), driver.clone(), Template::new(&config, keeper.authorities()), &metrics);
+    let admission = Admission {
+        client: clients.calls.clone(),
+        driver: driver.clone(),
+        key: key.clone(),
+        namespace: config.namespace,
+        paths,
+        metrics: metrics.clone(),
+    };
+    let gateway = Gateway::new(cluster, driver.clone(), pods.clone(), store, key.public_key());
+
+    let stopping = CancellationToken::new();
+    let (trusted, told_to_stop) = (keeper.trusted(), stopping.clone());
+    let probes = admin::routes(metrics.clone(), move || *trusted.borrow() && !told_to_stop.is_cancelled());
+    let handle = Handle::new();
+    let mut servers = JoinSet::new();
+    servers.spawn(https(listen(GATEWAY_PORT)?, gateway.routes(&metrics), keeper.tls(), handle.clone()));
+    servers.spawn(https(listen(ADMISSION_PORT)?, admission.routes(), keeper.tls(), handle.clone()));
+    servers.spawn(axum_server::from_tcp(listen(ADMIN_PORT)?)?.handle(handle.clone()).serve(probes.into_make_service()));
+
+    let mut loops = JoinSet::new();
+    loops.spawn(stopping.clone().run_until_cancelled_owned(keeper.run()));
+    loops.spawn(stopping.clone().run_until_cancelled_owned(pods.clone().run()));
+    loops.spawn(stopping.clone().run_until_cancelled_owned(controllers::run(clients.clone(), driver.clone(), metrics)));
+    loops.spawn(stopping.clone().run_until_cancelled_owned(cluster::act(actions, clients, driver.clone(), pods)));
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), key = %key.public_key(), "started");
+
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        ended = servers.join_next() => bail!("a server stopped: {ended:?}"),
+        ended = loops.join_next() => bail!("a controller stopped: {ended:?}"),
+    }
+    tracing::info!("stopping");
+    stopping.cancel();
+    handle.graceful_shutdown(Some(DRAIN));
+    servers.join_all().await;
+    driver.shutdown().await;
+    Ok(())
+}
+
+/// On both address families, where the kernel has both.
+fn listen(port: u16) -> Result<TcpListener> {
+    let addresses: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
+    let listener = TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on port {port}"))?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+async fn https(listener: TcpListener, routes: Router, tls: RustlsConfig, handle: Handle<SocketAddr>) -> io::Result<()> {
+    let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new());
+    axum_server::from_tcp(listener)?.acceptor(acceptor).handle(handle).serve(routes.into_make_service()).await
+}
