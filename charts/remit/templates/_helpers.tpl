@@ -1,0 +1,53 @@
+{{/* Names are fixed: the operator serves every namespace, so a cluster has one release. */}}
+
+{{- define "remit.selector" -}}
+app.kubernetes.io/name: remit
+app.kubernetes.io/component: operator
+{{- end }}
+
+{{- define "remit.labels" -}}
+{{ include "remit.selector" . }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- end }}
+
+{{/* Takes a list: the image's values, and the default tag. */}}
+{{- define "remit.image" -}}
+{{- $image := first . -}}
+{{ $image.repository }}{{ if $image.digest }}@{{ $image.digest }}{{ else }}:{{ $image.tag | default (last .) }}{{ end }}
+{{- end }}
+
+{{- define "remit.config" -}}
+{{- $attempts := dict }}
+{{- range $key, $value := .Values.attempts }}
+  {{- if $value }}{{ $_ := set $attempts $key $value }}{{ end }}
+{{- end }}
+{{- $image := include "remit.image" (list .Values.runnerImage .Chart.AppVersion) }}
+{{- dict
+  "namespace" .Release.Namespace
+  "store" "/store/remit"
+  "runner" (dict "image" $image "pullPolicy" .Values.runnerImage.pullPolicy)
+  "attempts" $attempts
+  "envelope" (.Values.envelope | default dict)
+  "prices" (.Values.prices | default dict)
+  | toPrettyJson }}
+{{- end }}
+
+{{/* Takes a list: the root, a resource and its operations. The operator adds the path and the caBundle. */}}
+{{- define "remit.webhook" -}}
+name: {{ index . 1 }}.remit.dev
+admissionReviewVersions: [v1]
+sideEffects: None
+timeoutSeconds: 15
+clientConfig:
+  service:
+    namespace: {{ (first .).Release.Namespace | quote }}
+    name: remit
+    port: 9443
+rules:
+  - apiGroups: [remit.dev]
+    apiVersions: [v1alpha1]
+    resources: [{{ index . 1 }}]
+    operations: [{{ index . 2 }}]
+{{- end }}

@@ -1,0 +1,19 @@
+{{- if not .Values.store.existingClaim }}
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: remit-store
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "remit.labels" . | nindent 4 }}
+  annotations:
+    # Runs outlive the release, and their journals are here.
+    helm.sh/resource-policy: keep
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with .Values.store.storageClassName }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources:
+    requests:
+      storage: {{ .Values.store.size | quote }}
+{{- end }}

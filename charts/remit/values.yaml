@@ -1,0 +1,70 @@
+# The operator's image. An empty tag means the chart's appVersion, and a digest wins over the tag.
+image:
+  repository: remit-operator
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+
+# The default image for attempts, and the source of the runner that is injected into any other.
+runnerImage:
+  repository: remit-runner
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+
+# The volume for plans, journals, logs and artifacts. Uninstalling keeps it.
+store:
+  size: 10Gi
+  # Empty means the cluster's default.
+  storageClassName: ""
+  # A claim of your own, in place of the chart's.
+  existingClaim: ""
+
+# Each takes the fields of a Workflow's envelope, such as {maxCostUsd: "20", maxElapsed: 7d}.
+envelope:
+  # For limits that a Workflow leaves unset.
+  defaults: {}
+  # The most that a Workflow may ask for.
+  ceilings: {}
+
+# Dollars for a million tokens, by model, over the built-in table:
+#   my-model: {input: "0.50", cachedInput: "0.05", output: "2.00"}
+prices: {}
+
+# The pods of attempts, in every namespace.
+attempts:
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 2Gi}
+  # Also the group. Set it to null where the platform assigns users.
+  runAsUser: 65532
+  labels: {}
+  annotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  runtimeClassName: ""
+  priorityClassName: ""
+  # Such as [{name: registry}], in the run's namespace.
+  imagePullSecrets: []
+
+# The operator's pod.
+operator:
+  # A tracing filter, such as info,remit_driver=debug.
+  log: info
+  resources:
+    requests: {cpu: 100m, memory: 128Mi}
+    limits: {memory: 1Gi}
+  # Also the group that owns the store. Set it to null where the platform assigns users.
+  runAsUser: 65532
+  labels: {}
+  annotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  imagePullSecrets: []
+
+rbac:
+  # Adds remit-viewer to Kubernetes' view role, and remit-editor to edit and admin. Approving is never added.
+  aggregate: true
