@@ -7,7 +7,7 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, bail};
 use axum::Router;
 use axum_server::{
     Handle,
@@ -37,7 +37,6 @@ use crate::{
 const DRAIN: Duration = Duration::from_secs(5);
 
 pub async fn serve(config: Config) -> Result<()> {
-    rustls::crypto::ring::default_provider().install_default().map_err(|_| anyhow!("TLS was set up twice"))?;
     let metrics = Metrics::new()?;
     let clients = Clients::connect().await?;
     crds::check_installed(clients.calls.clone()).await?;

@@ -11,7 +11,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
 /// A `K` whose spec and status are not read yet, so that a malformed one cannot fail a list or a watch.
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 #[serde(bound = "")]
 pub struct Stored<K> {
     pub metadata: ObjectMeta,
@@ -48,6 +48,17 @@ impl<K: Resource<DynamicType = ()>> Stored<K> {
             let field = format!("{part}.{}", error.path());
             Malformed(format!("{self:?}: {}: {}", field.trim_end_matches('.'), error.inner()))
         })
+    }
+}
+
+impl<K> Clone for Stored<K> {
+    fn clone(&self) -> Self {
+        Self {
+            metadata: self.metadata.clone(),
+            spec: self.spec.clone(),
+            status: self.status.clone(),
+            kind: PhantomData,
+        }
     }
 }
 

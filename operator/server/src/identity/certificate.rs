@@ -86,8 +86,6 @@ impl Certificate {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
-
     use rustls::{
         RootCertStore,
         client::{WebPkiServerVerifier, danger::ServerCertVerifier as _},
@@ -106,8 +104,7 @@ mod tests {
     fn accepts(told: &Certificates, server: &Certificates, host: &str, now: Timestamp) -> bool {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(told.authorities().as_bytes()).flatten());
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build().unwrap();
+        let verifier = WebPkiServerVerifier::builder(roots.into()).build().unwrap();
         let leaf = CertificateDer::from_pem_slice(server.serving.leaf.as_bytes()).unwrap();
         let now = UnixTime::since_unix_epoch(now.as_duration().unsigned_abs());
         verifier.verify_server_cert(&leaf, &[], &host.try_into().unwrap(), &[], now).is_ok()

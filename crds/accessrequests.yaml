@@ -1,0 +1,49 @@
+# Generated from operator/api by tests/generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: accessrequests.remit.dev
+spec:
+  group: remit.dev
+  names:
+    kind: AccessRequest
+    plural: accessrequests
+    singular: accessrequest
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          How the remit CLI asks to read a run's logs and artifacts. It is created as a
+          dry run, never stored.
+        properties:
+          spec:
+            description: A request to read one run's logs and artifacts.
+            properties:
+              grant:
+                description: Admission's answer, if the caller may get `workflowruns/log`.
+                nullable: true
+                properties:
+                  path:
+                    description: The path on the API server under which the run's data lies.
+                    type: string
+                  ticket:
+                    description: The value for the `remit-ticket` header.
+                    type: string
+                required:
+                - path
+                - ticket
+                type: object
+              run:
+                description: The WorkflowRun, in this namespace.
+                type: string
+            required:
+            - run
+            type: object
+        required:
+        - spec
+        title: AccessRequest
+        type: object
+    served: true
+    storage: true

@@ -1,0 +1,436 @@
+# Generated from operator/api by tests/generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: agentroles.remit.dev
+spec:
+  group: remit.dev
+  names:
+    categories:
+    - remit
+    kind: AgentRole
+    plural: agentroles
+    shortNames:
+    - arole
+    singular: agentrole
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.worker.type
+      name: Worker
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .spec.summary
+      name: Summary
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          One job, described so that an agent could do it cold, with the contract that
+          its work must meet.
+        properties:
+          spec:
+            description: One job, described so that an agent could do it cold.
+            properties:
+              budget:
+                description: The most that one attempt may use.
+                nullable: true
+                properties:
+                  maxCostUsd:
+                    description: "Dollars. Default for a model: 1.00, or what is left of the envelope."
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  maxTokens:
+                    description: "Tokens, in and out. Default for a model: 200,000, or what is left of the envelope."
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxTurns:
+                    description: >-
+                      Answers from a model, counting those asked again for a broken contract. Default
+                      3.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              enabled:
+                description: If false, nodes that use the role are skipped. Default true.
+                nullable: true
+                type: boolean
+              evidence:
+                description: What it must show for its claims.
+                items:
+                  type: string
+                type: array
+              guardrails:
+                description: What it must never do.
+                items:
+                  type: string
+                type: array
+              inputs:
+                description: What it is given, by the names in a node's `with`.
+                items:
+                  description: One thing that a role is given.
+                  properties:
+                    description:
+                      description: What it holds, for the prompt.
+                      nullable: true
+                      type: string
+                    name:
+                      description: Its name in a node's `with`.
+                      type: string
+                    required:
+                      description: Whether a node must give it. Default true.
+                      nullable: true
+                      type: boolean
+                  required:
+                  - name
+                  type: object
+                type: array
+              instructions:
+                description: Further instructions, last in the prompt.
+                nullable: true
+                type: string
+              mission:
+                description: What the job is for.
+                nullable: true
+                type: string
+              opinions:
+                description: Preferences that a team can switch off one by one.
+                items:
+                  description: A preference about how the job is done.
+                  properties:
+                    enabled:
+                      description: If false, it is left out of the prompt. Default true.
+                      nullable: true
+                      type: boolean
+                    guidance:
+                      description: The preference.
+                      type: string
+                    name:
+                      description: Its name, unique in the role.
+                      type: string
+                    origin:
+                      description: Whose it is, such as `catalog` or `org`; the prompt says so.
+                      nullable: true
+                      type: string
+                    title:
+                      description: "Its heading in the prompt. Default: its name."
+                      nullable: true
+                      type: string
+                  required:
+                  - guidance
+                  - name
+                  type: object
+                type: array
+              outputs:
+                description: What it hands back.
+                items:
+                  description: One thing that a worker hands back.
+                  properties:
+                    description:
+                      description: What it holds, for the prompt.
+                      nullable: true
+                      type: string
+                    kind:
+                      description: Its form.
+                      enum:
+                      - json
+                      - text
+                      - markdown
+                      - file
+                      - directory
+                      type: string
+                    maxBytes:
+                      description: Its largest size. Default 1 MiB for a value, 1 GiB for a file or directory.
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: Its name, and its entry in the folder `REMIT_OUTPUT`.
+                      type: string
+                    required:
+                      description: Whether it must be there. Default true.
+                      nullable: true
+                      type: boolean
+                    schema:
+                      description: A JSON Schema for a `json`, `text` or `markdown` output.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - kind
+                  - name
+                  type: object
+                type: array
+              responsibilities:
+                description: What the agent must do.
+                items:
+                  type: string
+                type: array
+              successCriteria:
+                description: What success means. A criterion with a `check` is enforced.
+                items:
+                  description: One part of what success means.
+                  properties:
+                    check:
+                      description: CEL over `input`, `outputs` and `verdict` that must be true.
+                      nullable: true
+                      type: string
+                    name:
+                      description: Its name in status.
+                      type: string
+                    statement:
+                      description: The criterion in words, for the prompt.
+                      type: string
+                  required:
+                  - name
+                  - statement
+                  type: object
+                type: array
+              summary:
+                description: The job in one line.
+                nullable: true
+                type: string
+              verdicts:
+                description: The words that it may end with. If there are any, it must give one.
+                items:
+                  description: A word that a worker may end with.
+                  properties:
+                    class:
+                      description: The kind of a failure, which chooses the recovery.
+                      enum:
+                      - Environment
+                      - Retrieval
+                      - Tests
+                      - MergeConflict
+                      - Timeout
+                      - Budget
+                      - Permission
+                      - Scope
+                      - Contract
+                      - Logic
+                      nullable: true
+                      type: string
+                    description:
+                      description: When to give it, for the prompt.
+                      nullable: true
+                      type: string
+                    fails:
+                      description: Whether it fails the node. The node keeps its outputs.
+                      type: boolean
+                    name:
+                      description: The word.
+                      type: string
+                  required:
+                  - name
+                  type: object
+                type: array
+              worker:
+                description: What does the job, unless the node names another.
+                nullable: true
+                properties:
+                  apiKeyRef:
+                    description: "For `model`: the Secret with the provider's key."
+                    nullable: true
+                    properties:
+                      key:
+                        description: "The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider."
+                        nullable: true
+                        type: string
+                      name:
+                        description: The Secret.
+                        type: string
+                      optional:
+                        description: Whether the work may start without it.
+                        type: boolean
+                    required:
+                    - name
+                    type: object
+                  command:
+                    description: "For `command`: the program and its arguments. No shell is implied, and nothing is expanded."
+                    items:
+                      type: string
+                    type: array
+                  effort:
+                    description: How hard a model reasons.
+                    enum:
+                    - low
+                    - medium
+                    - high
+                    nullable: true
+                    type: string
+                  endpoint:
+                    description: "For `model`: the base URL of a compatible API, with its version, such as `http://llm:8080/v1`."
+                    nullable: true
+                    type: string
+                  env:
+                    description: "For `command`: environment variables."
+                    items:
+                      description: An environment variable, with either `value` or `valueFrom`.
+                      properties:
+                        name:
+                          description: Its name.
+                          type: string
+                        value:
+                          description: Its value, as it stands.
+                          nullable: true
+                          type: string
+                        valueFrom:
+                          description: Where its secret value comes from.
+                          nullable: true
+                          properties:
+                            secretKeyRef:
+                              description: A key of a Secret in the run's namespace.
+                              properties:
+                                key:
+                                  description: The key in it.
+                                  type: string
+                                name:
+                                  description: The Secret.
+                                  type: string
+                                optional:
+                                  description: Whether the work may start without it.
+                                  type: boolean
+                              required:
+                              - key
+                              - name
+                              type: object
+                          required:
+                          - secretKeyRef
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                  exitCodes:
+                    description: "For `command`: the failure class of exit codes. Any other but 0 is Logic."
+                    items:
+                      description: The failure class of one exit code.
+                      properties:
+                        class:
+                          description: The class that it means.
+                          enum:
+                          - Environment
+                          - Retrieval
+                          - Tests
+                          - MergeConflict
+                          - Timeout
+                          - Budget
+                          - Permission
+                          - Scope
+                          - Contract
+                          - Logic
+                          type: string
+                        code:
+                          description: The exit code.
+                          format: int64
+                          maximum: 255.0
+                          minimum: 0.0
+                          type: integer
+                      required:
+                      - class
+                      - code
+                      type: object
+                    type: array
+                  image:
+                    description: "For `command`: the container image. The default has a shell and git. With no cluster, the command runs on the machine itself."
+                    nullable: true
+                    type: string
+                  model:
+                    description: "For `model`: the model's name at its provider."
+                    nullable: true
+                    type: string
+                  provider:
+                    description: A model API.
+                    enum:
+                    - anthropic
+                    - openai
+                    - gemini
+                    nullable: true
+                    type: string
+                  type:
+                    description: The kind of worker.
+                    enum:
+                    - command
+                    - model
+                    type: string
+                required:
+                - type
+                type: object
+            type: object
+          status:
+            description: Whether the role can be used.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready, and Stalled while the role is invalid.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+            type: object
+        required:
+        - spec
+        title: AgentRole
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

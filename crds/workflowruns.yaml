@@ -1,0 +1,927 @@
+# Generated from operator/api by tests/generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workflowruns.remit.dev
+spec:
+  group: remit.dev
+  names:
+    categories:
+    - remit
+    kind: WorkflowRun
+    plural: workflowruns
+    shortNames:
+    - wfr
+    singular: workflowrun
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.workflowRef.name
+      name: Workflow
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.progress
+      name: Progress
+      type: string
+    - jsonPath: .status.usage.costUsd
+      name: Cost
+      type: string
+    - jsonPath: .status.waitingFor
+      name: Waiting for
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.verdict
+      name: Verdict
+      priority: 1
+      type: string
+    - jsonPath: .status.message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          One execution of a Workflow, pinned to the definitions and input that it
+          started with.
+        properties:
+          spec:
+            description: What to run. Only `suspend` and `cancel` can change afterwards.
+            properties:
+              cancel:
+                description: Ends the run and its attempts. It cannot be undone.
+                type: boolean
+              envelope:
+                description: Limits tighter than the Workflow's.
+                nullable: true
+                properties:
+                  maxAgentAssignments:
+                    description: Attempts by a role or a prompt.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxCostUsd:
+                    description: Dollars.
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  maxDepth:
+                    description: Levels of subworkflows; the root is 1.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxElapsed:
+                    description: Time from the start, waits for people included.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                  maxNodeExecutions:
+                    description: Attempts of nodes that run a worker.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxRecoveries:
+                    description: Retries, repairs and calls on a supervisor after a failure.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSessions:
+                    description: Workers running at once.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxTokens:
+                    description: Model tokens, in and out.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              input:
+                description: An object that meets the Workflow's `inputSchema`.
+                x-kubernetes-preserve-unknown-fields: true
+              overrides:
+                description: Other workers, models or efforts for this run's agents. A later entry wins.
+                items:
+                  description: A change to who does a run's agent work.
+                  properties:
+                    effort:
+                      description: How hard a model reasons.
+                      enum:
+                      - low
+                      - medium
+                      - high
+                      nullable: true
+                      type: string
+                    model:
+                      description: Another model, for workers that have one.
+                      nullable: true
+                      type: string
+                    node:
+                      description: "The node, as `review` or `subworkflow.review`. Default: every node that runs a role or a prompt."
+                      nullable: true
+                      type: string
+                    worker:
+                      description: Another worker. It needs `node`, which must not be required.
+                      nullable: true
+                      properties:
+                        apiKeyRef:
+                          description: "For `model`: the Secret with the provider's key."
+                          nullable: true
+                          properties:
+                            key:
+                              description: "The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider."
+                              nullable: true
+                              type: string
+                            name:
+                              description: The Secret.
+                              type: string
+                            optional:
+                              description: Whether the work may start without it.
+                              type: boolean
+                          required:
+                          - name
+                          type: object
+                        command:
+                          description: "For `command`: the program and its arguments. No shell is implied, and nothing is expanded."
+                          items:
+                            type: string
+                          type: array
+                        effort:
+                          description: How hard a model reasons.
+                          enum:
+                          - low
+                          - medium
+                          - high
+                          nullable: true
+                          type: string
+                        endpoint:
+                          description: "For `model`: the base URL of a compatible API, with its version, such as `http://llm:8080/v1`."
+                          nullable: true
+                          type: string
+                        env:
+                          description: "For `command`: environment variables."
+                          items:
+                            description: An environment variable, with either `value` or `valueFrom`.
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                              value:
+                                description: Its value, as it stands.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                description: Where its secret value comes from.
+                                nullable: true
+                                properties:
+                                  secretKeyRef:
+                                    description: A key of a Secret in the run's namespace.
+                                    properties:
+                                      key:
+                                        description: The key in it.
+                                        type: string
+                                      name:
+                                        description: The Secret.
+                                        type: string
+                                      optional:
+                                        description: Whether the work may start without it.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secretKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        exitCodes:
+                          description: "For `command`: the failure class of exit codes. Any other but 0 is Logic."
+                          items:
+                            description: The failure class of one exit code.
+                            properties:
+                              class:
+                                description: The class that it means.
+                                enum:
+                                - Environment
+                                - Retrieval
+                                - Tests
+                                - MergeConflict
+                                - Timeout
+                                - Budget
+                                - Permission
+                                - Scope
+                                - Contract
+                                - Logic
+                                type: string
+                              code:
+                                description: The exit code.
+                                format: int64
+                                maximum: 255.0
+                                minimum: 0.0
+                                type: integer
+                            required:
+                            - class
+                            - code
+                            type: object
+                          type: array
+                        image:
+                          description: "For `command`: the container image. The default has a shell and git. With no cluster, the command runs on the machine itself."
+                          nullable: true
+                          type: string
+                        model:
+                          description: "For `model`: the model's name at its provider."
+                          nullable: true
+                          type: string
+                        provider:
+                          description: A model API.
+                          enum:
+                          - anthropic
+                          - openai
+                          - gemini
+                          nullable: true
+                          type: string
+                        type:
+                          description: The kind of worker.
+                          enum:
+                          - command
+                          - model
+                          type: string
+                      required:
+                      - type
+                      type: object
+                  type: object
+                type: array
+              retryOf:
+                description: An earlier run whose finished work this one reuses.
+                nullable: true
+                properties:
+                  from:
+                    description: A node to run again whatever its checkpoint says, with all that follows it.
+                    nullable: true
+                    type: string
+                  run:
+                    description: Its name, in this namespace.
+                    type: string
+                required:
+                - run
+                type: object
+              roleRef:
+                description: An AgentRole to run alone, with `input` as its `with`.
+                nullable: true
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                required:
+                - name
+                type: object
+              skip:
+                description: Nodes to skip. Required nodes and approval gates cannot be.
+                items:
+                  type: string
+                type: array
+              suspend:
+                description: >-
+                  While true, nothing new starts. Running attempts finish, and deadlines still
+                  pass.
+                type: boolean
+              workflowRef:
+                description: The Workflow. Give this or `roleRef`.
+                nullable: true
+                properties:
+                  name:
+                    description: Its name.
+                    type: string
+                  revision:
+                    description: "One of its `status.revisions`. Default: what it is when the run starts."
+                    nullable: true
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: "workflowRef cannot be changed: create another run"
+              rule: "has(self.workflowRef) ? has(oldSelf.workflowRef) && self.workflowRef == oldSelf.workflowRef : !has(oldSelf.workflowRef)"
+            - message: "roleRef cannot be changed: create another run"
+              rule: "has(self.roleRef) ? has(oldSelf.roleRef) && self.roleRef == oldSelf.roleRef : !has(oldSelf.roleRef)"
+            - message: "envelope cannot be changed: create another run"
+              rule: "has(self.envelope) ? has(oldSelf.envelope) && self.envelope == oldSelf.envelope : !has(oldSelf.envelope)"
+            - message: "skip cannot be changed: create another run"
+              rule: "has(self.skip) ? has(oldSelf.skip) && self.skip == oldSelf.skip : !has(oldSelf.skip)"
+            - message: "overrides cannot be changed: create another run"
+              rule: "has(self.overrides) ? has(oldSelf.overrides) && self.overrides == oldSelf.overrides : !has(oldSelf.overrides)"
+            - message: "retryOf cannot be changed: create another run"
+              rule: "has(self.retryOf) ? has(oldSelf.retryOf) && self.retryOf == oldSelf.retryOf : !has(oldSelf.retryOf)"
+            - message: cancel cannot be undone
+              rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
+          status:
+            description: Where a run stands.
+            nullable: true
+            properties:
+              conditions:
+                description: Ready and Succeeded; Reconciling while it runs; Stalled once it has failed.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              envelope:
+                description: The limits in force.
+                nullable: true
+                properties:
+                  maxAgentAssignments:
+                    description: Attempts by a role or a prompt.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxCostUsd:
+                    description: Dollars.
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  maxDepth:
+                    description: Levels of subworkflows; the root is 1.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxElapsed:
+                    description: Time from the start, waits for people included.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                  maxNodeExecutions:
+                    description: Attempts of nodes that run a worker.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxRecoveries:
+                    description: Retries, repairs and calls on a supervisor after a failure.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSessions:
+                    description: Workers running at once.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxTokens:
+                    description: Model tokens, in and out.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              finishedAt:
+                description: When it ended.
+                format: date-time
+                nullable: true
+                type: string
+              journal:
+                description: The digest of its latest journal segment.
+                nullable: true
+                pattern: ^sha256:[0-9a-f]{64}$
+                type: string
+              message:
+                description: The same, in words.
+                nullable: true
+                type: string
+              nodes:
+                description: >-
+                  Each top-level node, and a window on those inside loops and subworkflows, waits
+                  for people first.
+                items:
+                  description: Where one instance of a node stands.
+                  properties:
+                    artifacts:
+                      description: Its stored outputs.
+                      items:
+                        description: A stored output.
+                        properties:
+                          digest:
+                            description: The digest of its bytes.
+                            pattern: ^sha256:[0-9a-f]{64}$
+                            type: string
+                          kind:
+                            description: Its form.
+                            enum:
+                            - json
+                            - text
+                            - markdown
+                            - file
+                            - directory
+                            type: string
+                          name:
+                            description: The output's name.
+                            type: string
+                          size:
+                            description: Its size in bytes.
+                            format: int64
+                            minimum: 0.0
+                            type: integer
+                        required:
+                        - digest
+                        - kind
+                        - name
+                        - size
+                        type: object
+                      type: array
+                    attempts:
+                      default: 0
+                      description: How many attempts it has had.
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 0.0
+                      type: integer
+                    checkpoint:
+                      description: Why an earlier result was or was not reused.
+                      nullable: true
+                      properties:
+                        reason:
+                          description: Why.
+                          type: string
+                        reused:
+                          description: Whether it was.
+                          type: boolean
+                      required:
+                      - reason
+                      - reused
+                      type: object
+                    costUsd:
+                      description: Dollars charged, over all attempts.
+                      nullable: true
+                      pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                      type: string
+                    criteria:
+                      description: How each checked criterion came out.
+                      items:
+                        description: How one checked criterion came out.
+                        properties:
+                          name:
+                            description: The criterion.
+                            type: string
+                          passed:
+                            description: Whether its check held.
+                            type: boolean
+                        required:
+                        - name
+                        - passed
+                        type: object
+                      type: array
+                    decisions:
+                      description: The latest Decisions on it.
+                      items:
+                        description: A Decision that counted.
+                        properties:
+                          action:
+                            description: What it did.
+                            enum:
+                            - Approve
+                            - Reject
+                            - Revise
+                            - Choose
+                            - Retry
+                            - Skip
+                            - Signal
+                            - TopUp
+                            type: string
+                          authenticated:
+                            description: Whether an API server vouched for that name.
+                            type: boolean
+                          by:
+                            description: Who made it.
+                            type: string
+                          comment:
+                            description: Why.
+                            nullable: true
+                            type: string
+                          time:
+                            description: When it counted.
+                            format: date-time
+                            type: string
+                        required:
+                        - action
+                        - authenticated
+                        - by
+                        - time
+                        type: object
+                      type: array
+                    evidenceDigest:
+                      description: What a Decision on it must name as `evidence`.
+                      nullable: true
+                      pattern: ^sha256:[0-9a-f]{64}$
+                      type: string
+                    failure:
+                      description: Its latest failure.
+                      nullable: true
+                      properties:
+                        class:
+                          description: The kind of failure.
+                          enum:
+                          - Environment
+                          - Retrieval
+                          - Tests
+                          - MergeConflict
+                          - Timeout
+                          - Budget
+                          - Permission
+                          - Scope
+                          - Contract
+                          - Logic
+                          type: string
+                        message:
+                          description: The cause, in at most 1 KiB.
+                          type: string
+                      required:
+                      - class
+                      - message
+                      type: object
+                    finishedAt:
+                      description: When it ended.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    iterations:
+                      description: For a loop, how far it is.
+                      nullable: true
+                      properties:
+                        finished:
+                          description: How many have ended.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                        started:
+                          description: How many have started.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                        total:
+                          description: How many there are or, with `until`, may be.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                      required:
+                      - finished
+                      - started
+                      - total
+                      type: object
+                    name:
+                      description: Its path, such as `review` or `each[2].review`.
+                      pattern: ^[\]\[A-Za-z0-9_.:-]{1,1024}$
+                      type: string
+                    phase:
+                      description: Where it stands.
+                      enum:
+                      - Queued
+                      - Running
+                      - AwaitingApproval
+                      - DeadLettered
+                      - Succeeded
+                      - Failed
+                      - Cancelled
+                      - Skipped
+                      type: string
+                    receipt:
+                      description: The digest of its latest signed receipt.
+                      nullable: true
+                      pattern: ^sha256:[0-9a-f]{64}$
+                      type: string
+                    skipReason:
+                      description: Why a node was skipped.
+                      enum:
+                      - ConditionFalse
+                      - RoleDisabled
+                      - NotChosen
+                      - SkippedByRun
+                      - SkippedByDecision
+                      - GateNotApproved
+                      - RunEnded
+                      nullable: true
+                      type: string
+                    startedAt:
+                      description: When it started.
+                      format: date-time
+                      nullable: true
+                      type: string
+                    tokens:
+                      description: Tokens charged, over all attempts.
+                      format: int64
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    verdict:
+                      description: The word that it ended with.
+                      nullable: true
+                      type: string
+                    waiting:
+                      description: What it waits for.
+                      nullable: true
+                      properties:
+                        actions:
+                          description: What a Decision may do now.
+                          items:
+                            description: What a Decision does.
+                            enum:
+                            - Approve
+                            - Reject
+                            - Revise
+                            - Choose
+                            - Retry
+                            - Skip
+                            - Signal
+                            - TopUp
+                            type: string
+                          type: array
+                        approvers:
+                          description: Who may make it.
+                          nullable: true
+                          properties:
+                            groups:
+                              description: Group names.
+                              items:
+                                type: string
+                              type: array
+                            users:
+                              description: User names.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        deadline:
+                          description: When the wait ends by itself.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        message:
+                          description: The same, in words.
+                          type: string
+                        reason:
+                          description: What it waits for.
+                          enum:
+                          - Capacity
+                          - Suspended
+                          - Executor
+                          - Backoff
+                          - Delay
+                          - Signal
+                          - Object
+                          - Store
+                          - Approval
+                          - DeadLetter
+                          - TopUp
+                          type: string
+                        subject:
+                          description: For a gate, its `with` values, if they are small.
+                          x-kubernetes-preserve-unknown-fields: true
+                      required:
+                      - message
+                      - reason
+                      type: object
+                  required:
+                  - name
+                  - phase
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              outputs:
+                description: The workflow's outputs, once it has succeeded, if they are at most 64 KiB.
+                x-kubernetes-preserve-unknown-fields: true
+              outputsArtifact:
+                description: The outputs as a stored artifact, when they are too large to show here.
+                nullable: true
+                properties:
+                  digest:
+                    description: The digest of its bytes.
+                    pattern: ^sha256:[0-9a-f]{64}$
+                    type: string
+                  kind:
+                    description: Its form.
+                    enum:
+                    - json
+                    - text
+                    - markdown
+                    - file
+                    - directory
+                    type: string
+                  name:
+                    description: The output's name.
+                    type: string
+                  size:
+                    description: Its size in bytes.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                required:
+                - digest
+                - kind
+                - name
+                - size
+                type: object
+              phase:
+                default: Queued
+                description: >-
+                  Where it stands. It reads AwaitingApproval or DeadLettered when only a person
+                  can move it.
+                enum:
+                - Queued
+                - Running
+                - AwaitingApproval
+                - DeadLettered
+                - Succeeded
+                - Failed
+                - Cancelled
+                - Skipped
+                type: string
+              plan:
+                description: The digest of the plan that it is pinned to.
+                nullable: true
+                pattern: ^sha256:[0-9a-f]{64}$
+                type: string
+              progress:
+                description: Finished top-level nodes, out of all.
+                nullable: true
+                type: string
+              reason:
+                description: Why a run failed or does not move.
+                enum:
+                - MissingReference
+                - Invalid
+                - Suspended
+                - NodeFailed
+                - Rejected
+                - ApprovalTimedOut
+                - EnvelopeExceeded
+                - OutputsFailed
+                - Cancelled
+                nullable: true
+                type: string
+              startedAt:
+                description: When it was pinned.
+                format: date-time
+                nullable: true
+                type: string
+              supervision:
+                description: The latest moves of its supervisors.
+                items:
+                  description: One move of a supervisor.
+                  properties:
+                    move:
+                      description: Its move.
+                      type: string
+                    node:
+                      description: The node that it judged at.
+                      pattern: ^[\]\[A-Za-z0-9_.:-]{1,1024}$
+                      type: string
+                    reason:
+                      description: Its reason.
+                      type: string
+                    role:
+                      description: Its role.
+                      type: string
+                    time:
+                      description: When.
+                      format: date-time
+                      type: string
+                  required:
+                  - move
+                  - node
+                  - reason
+                  - role
+                  - time
+                  type: object
+                type: array
+              usage:
+                description: What it has used.
+                nullable: true
+                properties:
+                  agentAssignments:
+                    default: 0
+                    description: Attempts by a role or a prompt.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  costUsd:
+                    default: "0.00"
+                    description: Dollars charged.
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  nodeExecutions:
+                    default: 0
+                    description: Attempts of nodes that run a worker.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  recoveries:
+                    default: 0
+                    description: Retries, repairs and calls on a supervisor.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  reservedTokens:
+                    default: 0
+                    description: Tokens held for running attempts.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  reservedUsd:
+                    default: "0.00"
+                    description: Dollars held for running attempts.
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  sessions:
+                    default: 0
+                    description: Workers running now.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                  tokens:
+                    default: 0
+                    description: Tokens charged.
+                    format: int64
+                    minimum: 0.0
+                    type: integer
+                type: object
+              verdict:
+                description: The workflow's verdict, once it has succeeded.
+                nullable: true
+                type: string
+              waitingFor:
+                description: The most pressing wait, with its deadline.
+                nullable: true
+                type: string
+            type: object
+        required:
+        - spec
+        title: WorkflowRun
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

@@ -1,0 +1,1483 @@
+# Generated from operator/api by tests/generate.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: workflows.remit.dev
+spec:
+  group: remit.dev
+  names:
+    categories:
+    - remit
+    kind: Workflow
+    plural: workflows
+    shortNames:
+    - rwf
+    singular: workflow
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Status
+      type: string
+    - jsonPath: .status.revisions[0]
+      name: Revision
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A graph of commands, agents and human decisions, and the envelope that bounds
+          each run of it.
+        properties:
+          spec:
+            description: A graph of work, and its bounds.
+            properties:
+              deadLetter:
+                description: Who handles failed nodes.
+                nullable: true
+                properties:
+                  reviewers:
+                    description: "Who may retry or skip a dead letter. Default: any person who may create Decisions."
+                    nullable: true
+                    properties:
+                      groups:
+                        description: Group names.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                type: object
+              envelope:
+                description: >-
+                  The limits of each run. A run may tighten them. In a subworkflow, the root's
+                  apply instead.
+                nullable: true
+                properties:
+                  maxAgentAssignments:
+                    description: Attempts by a role or a prompt.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxCostUsd:
+                    description: Dollars.
+                    nullable: true
+                    pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                    type: string
+                  maxDepth:
+                    description: Levels of subworkflows; the root is 1.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxElapsed:
+                    description: Time from the start, waits for people included.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                  maxNodeExecutions:
+                    description: Attempts of nodes that run a worker.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxRecoveries:
+                    description: Retries, repairs and calls on a supervisor after a failure.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxSessions:
+                    description: Workers running at once.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                  maxTokens:
+                    description: Model tokens, in and out.
+                    format: int64
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
+                type: object
+              inputSchema:
+                description: >-
+                  A JSON Schema that a run's input must meet. A top-level property that is left
+                  out takes its `default`.
+                x-kubernetes-preserve-unknown-fields: true
+              nodes:
+                description: The nodes, as a flat list.
+                items:
+                  description: One step. It has exactly one kind, from `task` to `effect`.
+                  properties:
+                    agent:
+                      description: Runs an AgentRole.
+                      nullable: true
+                      properties:
+                        effort:
+                          description: How hard a model reasons.
+                          enum:
+                          - low
+                          - medium
+                          - high
+                          nullable: true
+                          type: string
+                        endpointFrom:
+                          description: >-
+                            CEL for the worker's `endpoint`. Null or empty keeps the worker's. No key is
+                            sent to an endpoint chosen so.
+                          nullable: true
+                          type: string
+                        model:
+                          description: A model in place of the worker's.
+                          nullable: true
+                          type: string
+                        modelFrom:
+                          description: CEL for `model`. Null or empty keeps the worker's.
+                          nullable: true
+                          type: string
+                        role:
+                          description: The AgentRole.
+                          type: string
+                        worker:
+                          description: A worker in place of the role's.
+                          nullable: true
+                          properties:
+                            apiKeyRef:
+                              description: "For `model`: the Secret with the provider's key."
+                              nullable: true
+                              properties:
+                                key:
+                                  description: "The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider."
+                                  nullable: true
+                                  type: string
+                                name:
+                                  description: The Secret.
+                                  type: string
+                                optional:
+                                  description: Whether the work may start without it.
+                                  type: boolean
+                              required:
+                              - name
+                              type: object
+                            command:
+                              description: "For `command`: the program and its arguments. No shell is implied, and nothing is expanded."
+                              items:
+                                type: string
+                              type: array
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            endpoint:
+                              description: "For `model`: the base URL of a compatible API, with its version, such as `http://llm:8080/v1`."
+                              nullable: true
+                              type: string
+                            env:
+                              description: "For `command`: environment variables."
+                              items:
+                                description: An environment variable, with either `value` or `valueFrom`.
+                                properties:
+                                  name:
+                                    description: Its name.
+                                    type: string
+                                  value:
+                                    description: Its value, as it stands.
+                                    nullable: true
+                                    type: string
+                                  valueFrom:
+                                    description: Where its secret value comes from.
+                                    nullable: true
+                                    properties:
+                                      secretKeyRef:
+                                        description: A key of a Secret in the run's namespace.
+                                        properties:
+                                          key:
+                                            description: The key in it.
+                                            type: string
+                                          name:
+                                            description: The Secret.
+                                            type: string
+                                          optional:
+                                            description: Whether the work may start without it.
+                                            type: boolean
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                    required:
+                                    - secretKeyRef
+                                    type: object
+                                required:
+                                - name
+                                type: object
+                              type: array
+                            exitCodes:
+                              description: "For `command`: the failure class of exit codes. Any other but 0 is Logic."
+                              items:
+                                description: The failure class of one exit code.
+                                properties:
+                                  class:
+                                    description: The class that it means.
+                                    enum:
+                                    - Environment
+                                    - Retrieval
+                                    - Tests
+                                    - MergeConflict
+                                    - Timeout
+                                    - Budget
+                                    - Permission
+                                    - Scope
+                                    - Contract
+                                    - Logic
+                                    type: string
+                                  code:
+                                    description: The exit code.
+                                    format: int64
+                                    maximum: 255.0
+                                    minimum: 0.0
+                                    type: integer
+                                required:
+                                - class
+                                - code
+                                type: object
+                              type: array
+                            image:
+                              description: "For `command`: the container image. The default has a shell and git. With no cluster, the command runs on the machine itself."
+                              nullable: true
+                              type: string
+                            model:
+                              description: "For `model`: the model's name at its provider."
+                              nullable: true
+                              type: string
+                            provider:
+                              description: A model API.
+                              enum:
+                              - anthropic
+                              - openai
+                              - gemini
+                              nullable: true
+                              type: string
+                            type:
+                              description: The kind of worker.
+                              enum:
+                              - command
+                              - model
+                              type: string
+                          required:
+                          - type
+                          type: object
+                      required:
+                      - role
+                      type: object
+                    always:
+                      description: "Clean-up: it runs even when the run fails."
+                      type: boolean
+                    approval:
+                      description: People decide.
+                      nullable: true
+                      properties:
+                        approvers:
+                          description: "Who may decide. Default: any person who may create Decisions. Service accounts never may."
+                          nullable: true
+                          properties:
+                            groups:
+                              description: Group names.
+                              items:
+                                type: string
+                              type: array
+                            users:
+                              description: User names.
+                              items:
+                                type: string
+                              type: array
+                          type: object
+                        escalation:
+                          description: Who takes over after each timeout. Approvals already given still count.
+                          items:
+                            description: The people who take over a gate.
+                            properties:
+                              approvers:
+                                description: Who may now decide.
+                                properties:
+                                  groups:
+                                    description: Group names.
+                                    items:
+                                      type: string
+                                    type: array
+                                  users:
+                                    description: User names.
+                                    items:
+                                      type: string
+                                    type: array
+                                type: object
+                              timeout:
+                                description: How long to wait for them.
+                                nullable: true
+                                pattern: ^([0-9]+(d|h|m|s|ms))+$
+                                type: string
+                            required:
+                            - approvers
+                            type: object
+                          type: array
+                        minApprovals:
+                          description: How many different people must approve. Default 1.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        revise:
+                          description: Lets an approver send the work back.
+                          nullable: true
+                          properties:
+                            max:
+                              description: How often.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              type: integer
+                            to:
+                              description: The node from which the path runs again.
+                              type: string
+                          required:
+                          - max
+                          - to
+                          type: object
+                        timeout:
+                          description: How long to wait for them.
+                          nullable: true
+                          pattern: ^([0-9]+(d|h|m|s|ms))+$
+                          type: string
+                      type: object
+                    branch:
+                      description: Chooses which nodes run next.
+                      nullable: true
+                      properties:
+                        cases:
+                          description: The first that matches is taken.
+                          items:
+                            description: One way out of a branch.
+                            properties:
+                              to:
+                                description: The nodes to run.
+                                items:
+                                  type: string
+                                type: array
+                              verdict:
+                                description: The judge's verdict, for a branch with a judge.
+                                nullable: true
+                                type: string
+                              when:
+                                description: CEL, for a branch by rule.
+                                nullable: true
+                                type: string
+                            type: object
+                          type: array
+                        default:
+                          description: The nodes to run if none matches.
+                          items:
+                            type: string
+                          type: array
+                        judge:
+                          description: An AgentRole whose verdict chooses the case. It receives `with`.
+                          nullable: true
+                          type: string
+                      type: object
+                    collect:
+                      description: Gathers logs and events into a file.
+                      nullable: true
+                      properties:
+                        kinds:
+                          description: "The kinds of entry to keep. Default: all."
+                          items:
+                            description: Where a log entry came from.
+                            enum:
+                            - stdout
+                            - stderr
+                            - text
+                            - thinking
+                            - runner
+                            type: string
+                          type: array
+                        nodes:
+                          description: "The earlier nodes to gather from, with all that ran inside them. Default: its needs."
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    delay:
+                      description: A durable timer.
+                      nullable: true
+                      properties:
+                        duration:
+                          description: How long.
+                          nullable: true
+                          pattern: ^([0-9]+(d|h|m|s|ms))+$
+                          type: string
+                        durationFrom:
+                          description: CEL for `duration`.
+                          nullable: true
+                          type: string
+                        untilFrom:
+                          description: CEL for the moment to go on, in RFC 3339.
+                          nullable: true
+                          type: string
+                      type: object
+                    effect:
+                      description: An outward action, done at least once.
+                      nullable: true
+                      properties:
+                        allowedHosts:
+                          description: "The only hosts that it may reach: `api.example.com`, `*.example.com` or `host:8080`."
+                          items:
+                            type: string
+                          type: array
+                        http:
+                          description: The request.
+                          properties:
+                            bodyFrom:
+                              description: "CEL for the JSON body. Default: the node's `with`, if it has any."
+                              nullable: true
+                              type: string
+                            credentials:
+                              description: Headers with secret values.
+                              items:
+                                description: A header whose value comes from a Secret.
+                                properties:
+                                  header:
+                                    description: The header, such as `Authorization`.
+                                    type: string
+                                  prefix:
+                                    description: Text before the secret, such as `Bearer ` with its space.
+                                    nullable: true
+                                    type: string
+                                  secretKeyRef:
+                                    description: The secret.
+                                    properties:
+                                      key:
+                                        description: The key in it.
+                                        type: string
+                                      name:
+                                        description: The Secret.
+                                        type: string
+                                      optional:
+                                        description: Whether the work may start without it.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - header
+                                - secretKeyRef
+                                type: object
+                              type: array
+                            headers:
+                              additionalProperties:
+                                type: string
+                              description: Headers with fixed values.
+                              type: object
+                            method:
+                              description: An HTTP method.
+                              enum:
+                              - GET
+                              - POST
+                              - PUT
+                              - PATCH
+                              - DELETE
+                              nullable: true
+                              type: string
+                            url:
+                              description: Where to send it.
+                              nullable: true
+                              type: string
+                            urlFrom:
+                              description: CEL for `url`.
+                              nullable: true
+                              type: string
+                          type: object
+                        requires:
+                          description: The `approval` nodes that must have been approved first.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - http
+                      type: object
+                    fuse:
+                      description: Makes one result from those of its needs.
+                      nullable: true
+                      properties:
+                        by:
+                          description: "CEL over `candidate.{name, verdict, outputs}`: the score for Best, the ballot for Vote (default: the verdict)."
+                          nullable: true
+                          type: string
+                        role:
+                          description: An AgentRole that makes the result. It receives `with` and `candidates`.
+                          nullable: true
+                          type: string
+                        rule:
+                          description: A rule for making one result.
+                          enum:
+                          - First
+                          - Best
+                          - Vote
+                          - Merge
+                          nullable: true
+                          type: string
+                      type: object
+                    independent:
+                      description: It needs nothing.
+                      type: boolean
+                    inside:
+                      description: The loop whose body it belongs to.
+                      nullable: true
+                      type: string
+                    join:
+                      description: Waits for all, any or a quorum of its needs.
+                      nullable: true
+                      properties:
+                        mode:
+                          description: What a join waits for.
+                          enum:
+                          - All
+                          - Any
+                          - Quorum
+                          nullable: true
+                          type: string
+                        quorum:
+                          description: "With Quorum: how many needs must succeed."
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                      type: object
+                    loop:
+                      description: Repeats the nodes that are `inside` it.
+                      nullable: true
+                      properties:
+                        count:
+                          description: So many iterations.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        countFrom:
+                          description: CEL for `count`.
+                          nullable: true
+                          type: string
+                        maxIterations:
+                          description: "With `until`: the iterations after which the loop fails."
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        over:
+                          description: "CEL for a list: one iteration for each item."
+                          nullable: true
+                          type: string
+                        parallel:
+                          description: >-
+                            How many iterations may run at once, with `count` or `over`. Default 1, at most
+                            256.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                        until:
+                          description: "CEL, read after each iteration: the loop ends when it is true."
+                          nullable: true
+                          type: string
+                      type: object
+                    name:
+                      description: "Its name, unique in the workflow: a letter, then letters, digits, `-` and `_`."
+                      type: string
+                    needs:
+                      description: "The nodes of its scope that must end first. Default: the node before it, or the branch that targets it."
+                      items:
+                        type: string
+                      nullable: true
+                      type: array
+                    onFailure:
+                      description: What happens when a node has failed and recovery is spent.
+                      enum:
+                      - DeadLetter
+                      - Fail
+                      - Continue
+                      nullable: true
+                      type: string
+                    prompt:
+                      description: One bounded agent call, with an inline prompt and contract.
+                      nullable: true
+                      properties:
+                        budget:
+                          description: The most that one attempt may use.
+                          nullable: true
+                          properties:
+                            maxCostUsd:
+                              description: "Dollars. Default for a model: 1.00, or what is left of the envelope."
+                              nullable: true
+                              pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                              type: string
+                            maxTokens:
+                              description: "Tokens, in and out. Default for a model: 200,000, or what is left of the envelope."
+                              format: int64
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                            maxTurns:
+                              description: >-
+                                Answers from a model, counting those asked again for a broken contract. Default
+                                3.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              nullable: true
+                              type: integer
+                          type: object
+                        instructions:
+                          description: "What to do. It is never a template: data comes from `with`."
+                          type: string
+                        outputs:
+                          description: "What it hands back. Default for a model: its answer, as the text `answer`."
+                          items:
+                            description: One thing that a worker hands back.
+                            properties:
+                              description:
+                                description: What it holds, for the prompt.
+                                nullable: true
+                                type: string
+                              kind:
+                                description: Its form.
+                                enum:
+                                - json
+                                - text
+                                - markdown
+                                - file
+                                - directory
+                                type: string
+                              maxBytes:
+                                description: Its largest size. Default 1 MiB for a value, 1 GiB for a file or directory.
+                                format: int64
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: Its name, and its entry in the folder `REMIT_OUTPUT`.
+                                type: string
+                              required:
+                                description: Whether it must be there. Default true.
+                                nullable: true
+                                type: boolean
+                              schema:
+                                description: A JSON Schema for a `json`, `text` or `markdown` output.
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          type: array
+                        successCriteria:
+                          description: What success means. A criterion with a `check` is enforced.
+                          items:
+                            description: One part of what success means.
+                            properties:
+                              check:
+                                description: CEL over `input`, `outputs` and `verdict` that must be true.
+                                nullable: true
+                                type: string
+                              name:
+                                description: Its name in status.
+                                type: string
+                              statement:
+                                description: The criterion in words, for the prompt.
+                                type: string
+                            required:
+                            - name
+                            - statement
+                            type: object
+                          type: array
+                        verdicts:
+                          description: The words that it may end with. If there are any, it must give one.
+                          items:
+                            description: A word that a worker may end with.
+                            properties:
+                              class:
+                                description: The kind of a failure, which chooses the recovery.
+                                enum:
+                                - Environment
+                                - Retrieval
+                                - Tests
+                                - MergeConflict
+                                - Timeout
+                                - Budget
+                                - Permission
+                                - Scope
+                                - Contract
+                                - Logic
+                                nullable: true
+                                type: string
+                              description:
+                                description: When to give it, for the prompt.
+                                nullable: true
+                                type: string
+                              fails:
+                                description: Whether it fails the node. The node keeps its outputs.
+                                type: boolean
+                              name:
+                                description: The word.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        worker:
+                          description: What does the job.
+                          properties:
+                            apiKeyRef:
+                              description: "For `model`: the Secret with the provider's key."
+                              nullable: true
+                              properties:
+                                key:
+                                  description: "The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider."
+                                  nullable: true
+                                  type: string
+                                name:
+                                  description: The Secret.
+                                  type: string
+                                optional:
+                                  description: Whether the work may start without it.
+                                  type: boolean
+                              required:
+                              - name
+                              type: object
+                            command:
+                              description: "For `command`: the program and its arguments. No shell is implied, and nothing is expanded."
+                              items:
+                                type: string
+                              type: array
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            endpoint:
+                              description: "For `model`: the base URL of a compatible API, with its version, such as `http://llm:8080/v1`."
+                              nullable: true
+                              type: string
+                            env:
+                              description: "For `command`: environment variables."
+                              items:
+                                description: An environment variable, with either `value` or `valueFrom`.
+                                properties:
+                                  name:
+                                    description: Its name.
+                                    type: string
+                                  value:
+                                    description: Its value, as it stands.
+                                    nullable: true
+                                    type: string
+                                  valueFrom:
+                                    description: Where its secret value comes from.
+                                    nullable: true
+                                    properties:
+                                      secretKeyRef:
+                                        description: A key of a Secret in the run's namespace.
+                                        properties:
+                                          key:
+                                            description: The key in it.
+                                            type: string
+                                          name:
+                                            description: The Secret.
+                                            type: string
+                                          optional:
+                                            description: Whether the work may start without it.
+                                            type: boolean
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                    required:
+                                    - secretKeyRef
+                                    type: object
+                                required:
+                                - name
+                                type: object
+                              type: array
+                            exitCodes:
+                              description: "For `command`: the failure class of exit codes. Any other but 0 is Logic."
+                              items:
+                                description: The failure class of one exit code.
+                                properties:
+                                  class:
+                                    description: The class that it means.
+                                    enum:
+                                    - Environment
+                                    - Retrieval
+                                    - Tests
+                                    - MergeConflict
+                                    - Timeout
+                                    - Budget
+                                    - Permission
+                                    - Scope
+                                    - Contract
+                                    - Logic
+                                    type: string
+                                  code:
+                                    description: The exit code.
+                                    format: int64
+                                    maximum: 255.0
+                                    minimum: 0.0
+                                    type: integer
+                                required:
+                                - class
+                                - code
+                                type: object
+                              type: array
+                            image:
+                              description: "For `command`: the container image. The default has a shell and git. With no cluster, the command runs on the machine itself."
+                              nullable: true
+                              type: string
+                            model:
+                              description: "For `model`: the model's name at its provider."
+                              nullable: true
+                              type: string
+                            provider:
+                              description: A model API.
+                              enum:
+                              - anthropic
+                              - openai
+                              - gemini
+                              nullable: true
+                              type: string
+                            type:
+                              description: The kind of worker.
+                              enum:
+                              - command
+                              - model
+                              type: string
+                          required:
+                          - type
+                          type: object
+                      required:
+                      - instructions
+                      - worker
+                      type: object
+                    recovery:
+                      description: How to recover, by failure class. By default Environment is retried twice.
+                      items:
+                        description: |-
+                          How to recover from some classes of failure. The steps are tried in the order retry, repair, supervisor, person.
+                          The same failure three times skips what is left of retry and repair.
+                        properties:
+                          classes:
+                            description: >-
+                              The classes that this rule is for. Empty means every class that no other rule
+                              names.
+                            items:
+                              description: The kind of a failure, which chooses the recovery.
+                              enum:
+                              - Environment
+                              - Retrieval
+                              - Tests
+                              - MergeConflict
+                              - Timeout
+                              - Budget
+                              - Permission
+                              - Scope
+                              - Contract
+                              - Logic
+                              type: string
+                            type: array
+                          person:
+                            description: End in a dead letter, whatever `onFailure` says.
+                            type: boolean
+                          repair:
+                            description: Have a role mend the cause, then try again.
+                            nullable: true
+                            properties:
+                              max:
+                                description: How often it may be asked. Default 1.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              role:
+                                description: The AgentRole. Its input is `node`, `failure`, `input` and `outputs`.
+                                type: string
+                            required:
+                            - role
+                            type: object
+                          retry:
+                            description: Try again after a pause.
+                            nullable: true
+                            properties:
+                              backoff:
+                                description: The first pause, which doubles each time. Default 1s.
+                                nullable: true
+                                pattern: ^([0-9]+(d|h|m|s|ms))+$
+                                type: string
+                              max:
+                                description: How many retries.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                type: integer
+                              maxBackoff:
+                                description: The longest pause. Default 5m.
+                                nullable: true
+                                pattern: ^([0-9]+(d|h|m|s|ms))+$
+                                type: string
+                            required:
+                            - max
+                            type: object
+                          supervisor:
+                            description: Let a role choose between another try, a person and giving up.
+                            nullable: true
+                            properties:
+                              max:
+                                description: How often it may be asked. Default 1.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              role:
+                                description: The AgentRole. Its input is `node`, `failure`, `input` and `outputs`.
+                                type: string
+                            required:
+                            - role
+                            type: object
+                        type: object
+                      type: array
+                    required:
+                      description: It cannot be skipped, has no `when`, and a run cannot replace its worker.
+                      type: boolean
+                    reuse:
+                      description: >-
+                        Reuse the result of an earlier run in this namespace with the same role,
+                        contract, input and worker.
+                      nullable: true
+                      properties:
+                        maxAge:
+                          description: The age past which a result is made again.
+                          pattern: ^([0-9]+(d|h|m|s|ms))+$
+                          type: string
+                      required:
+                      - maxAge
+                      type: object
+                    subworkflow:
+                      description: Runs another Workflow as part of this run, with `with` as its input.
+                      nullable: true
+                      properties:
+                        workflow:
+                          description: The Workflow.
+                          type: string
+                      required:
+                      - workflow
+                      type: object
+                    supervisor:
+                      description: A role decides, among the moves granted here.
+                      nullable: true
+                      properties:
+                        approve:
+                          description: "It may approve: the run goes on."
+                          type: boolean
+                        ask:
+                          description: It may hand the decision to a person.
+                          nullable: true
+                          properties:
+                            approvers:
+                              description: "Who may decide. Default: any person who may create Decisions."
+                              nullable: true
+                              properties:
+                                groups:
+                                  description: Group names.
+                                  items:
+                                    type: string
+                                  type: array
+                                users:
+                                  description: User names.
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                            timeout:
+                              description: How long to wait before the run fails.
+                              nullable: true
+                              pattern: ^([0-9]+(d|h|m|s|ms))+$
+                              type: string
+                          type: object
+                        block:
+                          description: It may block, which fails the node.
+                          type: boolean
+                        choose:
+                          description: It may choose one of these nodes; the others are Skipped.
+                          items:
+                            type: string
+                          type: array
+                        revise:
+                          description: It may send the work back.
+                          nullable: true
+                          properties:
+                            max:
+                              description: How often.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              type: integer
+                            to:
+                              description: The node from which the path runs again.
+                              type: string
+                          required:
+                          - max
+                          - to
+                          type: object
+                        role:
+                          description: >-
+                            The AgentRole. Its verdicts are replaced by the moves, and it also hands back
+                            its `reason`.
+                          type: string
+                      required:
+                      - role
+                      type: object
+                    task:
+                      description: Runs a command under an output contract.
+                      nullable: true
+                      properties:
+                        command:
+                          description: The program and its arguments. No shell is implied, and nothing is expanded.
+                          items:
+                            type: string
+                          type: array
+                        env:
+                          description: Environment variables.
+                          items:
+                            description: An environment variable, with either `value` or `valueFrom`.
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                              value:
+                                description: Its value, as it stands.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                description: Where its secret value comes from.
+                                nullable: true
+                                properties:
+                                  secretKeyRef:
+                                    description: A key of a Secret in the run's namespace.
+                                    properties:
+                                      key:
+                                        description: The key in it.
+                                        type: string
+                                      name:
+                                        description: The Secret.
+                                        type: string
+                                      optional:
+                                        description: Whether the work may start without it.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secretKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        exitCodes:
+                          description: The failure class of exit codes. Any other but 0 is Logic.
+                          items:
+                            description: The failure class of one exit code.
+                            properties:
+                              class:
+                                description: The class that it means.
+                                enum:
+                                - Environment
+                                - Retrieval
+                                - Tests
+                                - MergeConflict
+                                - Timeout
+                                - Budget
+                                - Permission
+                                - Scope
+                                - Contract
+                                - Logic
+                                type: string
+                              code:
+                                description: The exit code.
+                                format: int64
+                                maximum: 255.0
+                                minimum: 0.0
+                                type: integer
+                            required:
+                            - class
+                            - code
+                            type: object
+                          type: array
+                        image:
+                          description: >-
+                            The container image. The default has a shell and git. With no cluster, the
+                            command runs on the machine itself.
+                          nullable: true
+                          type: string
+                        outputs:
+                          description: What it hands back.
+                          items:
+                            description: One thing that a worker hands back.
+                            properties:
+                              description:
+                                description: What it holds, for the prompt.
+                                nullable: true
+                                type: string
+                              kind:
+                                description: Its form.
+                                enum:
+                                - json
+                                - text
+                                - markdown
+                                - file
+                                - directory
+                                type: string
+                              maxBytes:
+                                description: Its largest size. Default 1 MiB for a value, 1 GiB for a file or directory.
+                                format: int64
+                                minimum: 0.0
+                                nullable: true
+                                type: integer
+                              name:
+                                description: Its name, and its entry in the folder `REMIT_OUTPUT`.
+                                type: string
+                              required:
+                                description: Whether it must be there. Default true.
+                                nullable: true
+                                type: boolean
+                              schema:
+                                description: A JSON Schema for a `json`, `text` or `markdown` output.
+                                x-kubernetes-preserve-unknown-fields: true
+                            required:
+                            - kind
+                            - name
+                            type: object
+                          type: array
+                        successCriteria:
+                          description: What success means. A criterion with a `check` is enforced.
+                          items:
+                            description: One part of what success means.
+                            properties:
+                              check:
+                                description: CEL over `input`, `outputs` and `verdict` that must be true.
+                                nullable: true
+                                type: string
+                              name:
+                                description: Its name in status.
+                                type: string
+                              statement:
+                                description: The criterion in words, for the prompt.
+                                type: string
+                            required:
+                            - name
+                            - statement
+                            type: object
+                          type: array
+                        verdicts:
+                          description: The words that it may end with. If there are any, it must give one.
+                          items:
+                            description: A word that a worker may end with.
+                            properties:
+                              class:
+                                description: The kind of a failure, which chooses the recovery.
+                                enum:
+                                - Environment
+                                - Retrieval
+                                - Tests
+                                - MergeConflict
+                                - Timeout
+                                - Budget
+                                - Permission
+                                - Scope
+                                - Contract
+                                - Logic
+                                nullable: true
+                                type: string
+                              description:
+                                description: When to give it, for the prompt.
+                                nullable: true
+                                type: string
+                              fails:
+                                description: Whether it fails the node. The node keeps its outputs.
+                                type: boolean
+                              name:
+                                description: The word.
+                                type: string
+                            required:
+                            - name
+                            type: object
+                          type: array
+                      type: object
+                    timeout:
+                      description: The longest that one attempt, loop, subworkflow or wait may take.
+                      nullable: true
+                      pattern: ^([0-9]+(d|h|m|s|ms))+$
+                      type: string
+                    wait:
+                      description: Waits for a signal, or for a Kubernetes object's state.
+                      nullable: true
+                      properties:
+                        object:
+                          description: A Kubernetes object's state.
+                          nullable: true
+                          properties:
+                            apiVersion:
+                              description: Such as `apps/v1`.
+                              type: string
+                            kind:
+                              description: Such as `Deployment`. Never a Secret.
+                              type: string
+                            name:
+                              description: The object's name.
+                              nullable: true
+                              type: string
+                            nameFrom:
+                              description: CEL for `name`.
+                              nullable: true
+                              type: string
+                            namespace:
+                              description: "Its namespace. Default: the run's."
+                              nullable: true
+                              type: string
+                            outputs:
+                              additionalProperties:
+                                type: string
+                              description: "Name to CEL that also sees `object`: the node's outputs."
+                              type: object
+                            serviceAccountName:
+                              description: >-
+                                The service account of the run's namespace whose rights read it. The Workflow's
+                                author must be allowed to use it.
+                              type: string
+                            until:
+                              description: CEL that also sees `object`. The wait ends when it is true.
+                              type: string
+                          required:
+                          - apiVersion
+                          - kind
+                          - serviceAccountName
+                          - until
+                          type: object
+                        signal:
+                          description: A Decision with the action Signal. Its value becomes the output `value`.
+                          nullable: true
+                          properties:
+                            schema:
+                              description: A JSON Schema for its value.
+                              x-kubernetes-preserve-unknown-fields: true
+                            senders:
+                              description: "Who may send it, service accounts included. Default: anyone who may create Decisions."
+                              nullable: true
+                              properties:
+                                groups:
+                                  description: Group names.
+                                  items:
+                                    type: string
+                                  type: array
+                                users:
+                                  description: User names.
+                                  items:
+                                    type: string
+                                  type: array
+                              type: object
+                          type: object
+                      type: object
+                    when:
+                      description: CEL. If false, the node is Skipped and what follows still runs.
+                      nullable: true
+                      type: string
+                    with:
+                      additionalProperties:
+                        type: string
+                      description: "Name to CEL: the only data that the node receives, at most 4 MiB."
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
+              outputs:
+                additionalProperties:
+                  type: string
+                description: "Name to CEL: what a run that succeeds hands back."
+                type: object
+              topUp:
+                description: >-
+                  Ask people for more when the envelope runs out, where the run would otherwise
+                  fail.
+                nullable: true
+                properties:
+                  approvers:
+                    description: "Who may. Default: any person who may create Decisions."
+                    nullable: true
+                    properties:
+                      groups:
+                        description: Group names.
+                        items:
+                          type: string
+                        type: array
+                      users:
+                        description: User names.
+                        items:
+                          type: string
+                        type: array
+                    type: object
+                  timeout:
+                    description: How long to wait before the run fails.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                type: object
+              verdict:
+                description: CEL for the verdict of a run that succeeds.
+                nullable: true
+                type: string
+              workspace:
+                description: The repository that commands work in.
+                nullable: true
+                properties:
+                  credentialsRef:
+                    description: >-
+                      A Secret with `password` and, optionally, `username`. Workers never see it. It
+                      needs a fixed `repository`.
+                    nullable: true
+                    properties:
+                      name:
+                        description: Its name.
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  mode:
+                    description: What a worker may do with the workspace.
+                    enum:
+                    - ReadOnly
+                    nullable: true
+                    type: string
+                  ref:
+                    description: A branch, tag or full commit id. Default HEAD.
+                    nullable: true
+                    type: string
+                  refFrom:
+                    description: CEL over `input` for `ref`.
+                    nullable: true
+                    type: string
+                  repository:
+                    description: The repository's `https`, `http` or `git` URL or, with no cluster, a path.
+                    nullable: true
+                    type: string
+                  repositoryFrom:
+                    description: CEL over `input` for `repository`.
+                    nullable: true
+                    type: string
+                type: object
+            type: object
+          status:
+            description: Whether the workflow can run.
+            nullable: true
+            properties:
+              conditions:
+                description: >-
+                  Ready; Reconciling while a role or subworkflow is missing; Stalled while it is
+                  invalid.
+                items:
+                  description: >-
+                    Condition contains details for one aspect of the current state of this API
+                    Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: >-
+                        lastTransitionTime is the last time the condition transitioned from one status
+                        to another. This should be when the underlying condition changed.  If that is not
+                        known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: >-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      type: string
+                    observedGeneration:
+                      description: >-
+                        observedGeneration represents the .metadata.generation that the condition was
+                        set based upon. For instance, if .metadata.generation is currently 12, but the
+                        .status.conditions[x].observedGeneration is 9, the condition is out of date with
+                        respect to the current state of the instance.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: >-
+                        reason contains a programmatic identifier indicating the reason for the
+                        condition's last transition. Producers of specific condition types may define expected
+                        values and meanings for this field, and whether the values are considered a
+                        guaranteed API. The value should be a CamelCase string. This field may not be empty.
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+              observedGeneration:
+                description: The generation that this status describes.
+                format: int64
+                nullable: true
+                type: integer
+              revisions:
+                description: The digests of its ten latest plans, newest first. A run may name one.
+                items:
+                  pattern: ^sha256:[0-9a-f]{64}$
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        title: Workflow
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
