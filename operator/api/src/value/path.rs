@@ -10,7 +10,7 @@ const MAX_BYTES: usize = 1024;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodePath(Arc<str>);
 
-written_as_text!(NodePath, r"^[\]\[A-Za-z0-9_.:-]{1,1024}$");
+written_as_text!(NodePath, r"^[\]\[A-Za-z0-9_.:-]+$");
 
 impl NodePath {
     /// The node `name` in the scope at this path. The default path is the root scope.
