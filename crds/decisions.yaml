@@ -69,7 +69,7 @@ spec:
                 type: string
               node:
                 description: The path of the waiting node, such as `review` or `each[2].review`.
-                pattern: ^[\]\[A-Za-z0-9_.:-]{1,1024}$
+                pattern: ^[\]\[A-Za-z0-9_.:-]+$
                 type: string
               run:
                 description: The WorkflowRun, in this namespace.

@@ -630,7 +630,7 @@ spec:
                       type: object
                     name:
                       description: Its path, such as `review` or `each[2].review`.
-                      pattern: ^[\]\[A-Za-z0-9_.:-]{1,1024}$
+                      pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     phase:
                       description: Where it stands.
@@ -837,7 +837,7 @@ spec:
                       type: string
                     node:
                       description: The node that it judged at.
-                      pattern: ^[\]\[A-Za-z0-9_.:-]{1,1024}$
+                      pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     reason:
                       description: Its reason.

@@ -104,7 +104,9 @@ mod tests {
     fn accepts(told: &Certificates, server: &Certificates, host: &str, now: Timestamp) -> bool {
         let mut roots = RootCertStore::empty();
         roots.add_parsable_certificates(CertificateDer::pem_slice_iter(told.authorities().as_bytes()).flatten());
-        let verifier = WebPkiServerVerifier::builder(roots.into()).build().unwrap();
+        #[expect(deprecated, reason = "ring, the workspace's one provider, has no post-quantum key exchange")]
+        let provider = rustls::crypto::ring::default_provider().into();
+        let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), provider).build().unwrap();
         let leaf = CertificateDer::from_pem_slice(server.serving.leaf.as_bytes()).unwrap();
         let now = UnixTime::since_unix_epoch(now.as_duration().unsigned_abs());
         verifier.verify_server_cert(&leaf, &[], &host.try_into().unwrap(), &[], now).is_ok()
