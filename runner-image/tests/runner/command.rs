@@ -50,7 +50,7 @@ async fn how_a_command_ends_chooses_the_class() {
         ("echo broke >&2; exit 1", Logic, "exited with code 1: broke"),
         ("exit 7", Tests, "exited with code 7"),
         ("kill -KILL $$", Environment, "signal 9"),
-        ("kill -INT $$", Logic, "signal 2"),
+        ("kill -ALRM $$", Logic, "signal 14"),
     ] {
         let trial = Trial::shell(script).set("work/command/exitCodes", json!([{"code": 7, "class": "Tests"}]));
         trial.run().await.failed(class, words);

@@ -119,10 +119,15 @@ impl Pod {
     }
 }
 
-#[tokio::test]
-async fn an_installed_copy_runs_an_attempt_through_a_gateway_that_comes_and_goes() {
+async fn install() -> TempDir {
     let shared = tempfile::tempdir().unwrap();
     assert!(Command::new(RUNNER).arg("install").arg(shared.path()).status().await.unwrap().success());
+    shared
+}
+
+#[tokio::test]
+async fn an_installed_copy_runs_an_attempt_through_a_gateway_that_comes_and_goes() {
+    let shared = install().await;
     let script = r#"cp "$(cut -d '"' -f 4 "$REMIT_INPUT")" "$REMIT_OUTPUT/copy"; touch "$HOME/x" "$TMPDIR/x"
         echo "$TOKEN"; env | grep ^REMIT_ | cut -d = -f 1 | sort"#;
     let trial = Trial::shell(script).with_token(SECRET).with_file("file", b"bytes").output("copy", "file");
@@ -151,14 +156,12 @@ async fn an_evicted_pod_reports_a_failure_though_its_worker_exits_0() {
 
 #[tokio::test]
 async fn a_worker_cannot_read_its_runners_environment() {
-    let shared = tempfile::tempdir().unwrap();
+    let shared = install().await;
     let trial = Trial::shell("cat /proc/$PPID/environ > /dev/null 2>&1 || echo hidden");
-    let mut pod = Pod::new(RUNNER, &trial).await;
+    let mut pod = Pod::new(shared.path().join("remit-runner"), &trial).await;
     // Root may read any process, and no attempt's pod runs as root.
     if rustix::process::getuid().is_root() {
         const USER: u32 = 65532;
-        assert!(Command::new(RUNNER).arg("install").arg(shared.path()).status().await.unwrap().success());
-        pod = Pod::new(shared.path().join("remit-runner"), &trial).await;
         for folder in [&shared, &pod.folder] {
             std::os::unix::fs::chown(folder, Some(USER), None).unwrap();
         }

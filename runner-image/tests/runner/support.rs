@@ -4,7 +4,6 @@ use std::{
     collections::BTreeMap,
     env, fs,
     path::Path,
-    process::Command,
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
@@ -17,6 +16,7 @@ use remit_api::{
     signing::{PublicKey, Signed, SigningKey},
 };
 use remit_runner::{Attempt, Gateway, GatewayError};
+use rustix::process::{Pid, test_kill_process};
 use serde_json::{Value, json};
 use tokio::{net::TcpListener, time::sleep};
 use tokio_util::sync::CancellationToken;
@@ -230,9 +230,7 @@ pub async fn until<T>(mut found: impl FnMut() -> Option<T>) -> T {
 
 /// A zombie has ended too: nothing may be reaping orphans where the tests run.
 pub async fn until_ended(pid: &str) {
-    until(|| {
-        let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
-        matches!(state.trim_ascii(), [] | [b'Z', ..]).then_some(())
-    })
-    .await;
+    let is_gone = || test_kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap()).is_err();
+    let is_zombie = || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|stat| stat.contains(") Z "));
+    until(|| (is_gone() || is_zombie()).then_some(())).await;
 }
