@@ -26,7 +26,8 @@ spec:
         fi
         git ls-files > .git/paths
         # A commit with no parent here would seem to change every file.
-        git -c log.showRoot=false log -n 500 --no-merges --no-renames --name-only --format='%x09%cs%x09%aE%x09%s' > .git/commits
+        git -c log.showRoot=false log -n 500 --no-merges --no-renames --name-only \
+          --format='%x09%cs%x09%aE%x09%s' > .git/commits
         awk -F '\t' -v shallow="$(git rev-parse --is-shallow-repository)" '
           function plural(count, unit) { return count " " unit (count == 1 ? "" : "s") }
           # Prints a note and the files that have the highest counts, if any reaches `least`.
@@ -34,7 +35,8 @@ spec:
             for (shown = 0; shown < 3; shown++) {
               most = ""
               for (path in counts)
-                if (most == "" || counts[path] > counts[most] || (counts[path] == counts[most] && path < most)) most = path
+                if (most == "" || counts[path] > counts[most] || (counts[path] == counts[most] && path < most))
+                  most = path
               if (most == "" || counts[most] < least) return
               if (!shown) print note
               print "at\t" most "\t" counts[most] " " unit
@@ -51,16 +53,19 @@ spec:
             next
           }
           # Lock files, manifests and changelogs change with everything.
-          $0 in present && tolower($0) !~ /[.-]lock|\.sum$|(^|\/)(change|history|news|cargo\.toml|package\.json|go\.mod)/ {
+          $0 in present &&
+            tolower($0) !~ /[.-]lock|\.sum$|(^|\/)(change|history|news|cargo\.toml|package\.json|go\.mod)/ {
             changes[$0]++
             if (is_fix) fixes[$0]++
           }
           END {
             if (!commits) exit
-            printf "fact\tHistory\t%s%s by %s, %s\n", (shallow == "true" ? "the latest " : ""), plural(commits, "commit"),
+            printf "fact\tHistory\t%s%s by %s, %s\n",
+              (shallow == "true" ? "the latest " : ""), plural(commits, "commit"),
               plural(authors + 0, "author"), (first == last ? "on " last : "from " first " to " last)
             top("fact\tChanged most\t", changes, 2, "commits")
             top("low\tFixes keep landing in the same files\tLook there first for missing tests.", fixes, 5, "fixes")
             if (by_people >= 20 && busiest >= 0.9 * by_people)
-              printf "low\tOne author made %d%% of the commits\tMake sure that a second person can release it.\n", 100 * busiest / by_people
+              printf "low\tOne author made %d%% of the commits\tMake sure that a second person can release it.\n",
+                100 * busiest / by_people
           }' .git/paths .git/commits

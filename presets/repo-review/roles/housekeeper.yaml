@@ -23,7 +23,8 @@ spec:
         # finding SEVERITY TITLE ADVICE: the lines of .git/found, each PATH or PATH<tab>DETAIL, are its places.
         finding() {
           [ ! -s .git/found ] || printf '%s\t%s\t%s\n' "$@"
-          awk -F '\t' 'NR <= 5 { print "at\t" $1 "\t" $2 } END { if (NR > 5) print "at\t-\tand " NR - 5 " more" }' .git/found
+          awk -F '\t' 'NR <= 5 { print "at\t" $1 "\t" $2 }
+            END { if (NR > 5) print "at\t-\tand " NR - 5 " more" }' .git/found
         }
         # expect PATTERN SEVERITY TITLE ADVICE: a finding unless some path, in lower case, matches.
         expect() {
@@ -35,7 +36,8 @@ spec:
         expect '^([.]github/|docs/)?readme' medium 'There is no README' 'Say what this is, and how to run it.'
         expect '^([.]github/|docs/)?((un|mit-)?licen[cs]e|copying)' medium 'There is no licence' \
           'Without one, nobody else may use the code.'
-        expect '^[.](github/workflows|gitea|forgejo|circleci|buildkite|tekton|ci)/|^ci/|jenkinsfile|-pipelines[.]ya?ml$|^[.](gitlab-ci|travis|drone|cirrus|woodpecker)' \
+        services='github/workflows|gitea|forgejo|gitlab-ci|circleci|buildkite|tekton|travis|drone|cirrus|woodpecker'
+        expect "^[.]($services)|^[.]?ci/|jenkinsfile|-pipelines[.]ya?ml" \
           low 'No CI configuration was found' 'Run the tests on every change.'
 
         git grep -I -l --all-match -E -e '^<{7} ' -e '^>{7} ' -- ':!*.md' ':!*.rst' ':!*.adoc' ':!*.txt' ':!*test*' \
@@ -45,19 +47,24 @@ spec:
         awk '{ name = tolower($0) } name in seen { print } { seen[name] }' .git/paths > .git/found
         finding medium 'Names differ from others only in case' 'On macOS and Windows, one file overwrites the other.'
 
-        awk '/(^|[\/"])(node_modules|__pycache__|\.venv)\// { sub(/^"/, ""); match($0, /(node_modules|__pycache__|\.venv)\//)
-            folder = substr($0, 1, RSTART + RLENGTH - 1); if (!seen[folder]++) print folder; next }
+        awk '/(^|[\/"])(node_modules|__pycache__|\.venv)\// {
+            sub(/^"/, ""); match($0, /(node_modules|__pycache__|\.venv)\//)
+            folder = substr($0, 1, RSTART + RLENGTH - 1); if (!seen[folder]++) print folder; next
+          }
           /(\.DS_Store|Thumbs\.db|\.(pyc|swp|orig|rej))"?$/' .git/paths > .git/found
         finding low 'Generated or stray files are committed' 'Remove them, and list them in .gitignore.'
 
         : > .git/found
         [ ! -s .git/paths ] || git ls-tree -r -l HEAD | sort -k 4,4nr |
-          awk '$4 + 0 >= 5 * 2^20 { printf "%s\t%.0f MiB\n", substr($0, index($0, "\t") + 1), $4 / 2^20 }' > .git/found
+          awk '$4 + 0 >= 5 * 1048576 { printf "%s\t%.0f MiB\n", substr($0, index($0, "\t") + 1), $4 / 1048576 }' \
+            > .git/found
         finding low 'Large files slow every clone' 'Keep them in Git LFS, or in a release.'
 
         # Only links with a file ending: a docs site has its own rules for the others.
-        git grep -I -n -E '\]\([^)]+\)|^[[:space:]]*(```|~~~)' -- '*.md' ':!*vendor/*' ':!*node_modules/*' > .git/links || [ $? = 1 ]
-        git ls-files --stage | awk '$1 == 120000 || $1 == 160000 { print substr($0, index($0, "\t") + 1) }' > .git/opaque
+        git grep -I -n -E '\]\([^)]+\)|^[[:space:]]*(```|~~~)' -- '*.md' ':!*vendor/*' ':!*node_modules/*' \
+          > .git/links || [ $? = 1 ]
+        git ls-files --stage |
+          awk '$1 == 120000 || $1 == 160000 { print substr($0, index($0, "\t") + 1) }' > .git/opaque
         awk '
           # A path that leaves the repository, or enters a submodule or a symbolic link, cannot be checked.
           function is_missing(path,   parts, count, i, resolved) {
@@ -70,16 +77,21 @@ spec:
             return !(resolved in known)
           }
           FILENAME == ".git/opaque" { opaque["/" $0]; next }
-          FILENAME == ".git/paths" { for (path = "/" $0; path != "" && !(path in known); sub(/\/[^\/]*$/, "", path)) known[path]; next }
+          FILENAME == ".git/paths" {
+            for (path = "/" $0; path != "" && !(path in known); sub(/\/[^\/]*$/, "", path)) known[path]
+            next
+          }
           !/^"/ && match($0, /:[0-9]+:/) {
-            file = substr($0, 1, RSTART - 1); place = substr($0, 1, RSTART + RLENGTH - 2); text = substr($0, RSTART + RLENGTH)
+            file = substr($0, 1, RSTART - 1); place = substr($0, 1, RSTART + RLENGTH - 2)
+            text = substr($0, RSTART + RLENGTH)
             if (text ~ /^[ \t]*(```|~~~)/) fenced[file] = !fenced[file]
             if (fenced[file]) next
             folder = file; sub(/[^\/]*$/, "", folder); gsub(/`[^`]*`/, "", text)
             count = split(text, links, /\]\(/)
             for (i = 2; i <= count; i++) {
               target = links[i]; sub(/([)#?]| ").*/, "", target)
-              if (target ~ /^[A-Za-z0-9_.][A-Za-z0-9_.\/-]*\.[A-Za-z]+$/ && target !~ /\.html?$/ && is_missing(folder target))
+              if (target ~ /^[A-Za-z0-9_.][A-Za-z0-9_.\/-]*\.[A-Za-z]+$/ && target !~ /\.html?$/ &&
+                  is_missing(folder target))
                 print place "\tto " target
             }
           }' .git/opaque .git/paths .git/links > .git/found

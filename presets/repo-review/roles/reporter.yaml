@@ -49,7 +49,7 @@ spec:
           # The input is a JSON object of strings, on one line.
           function read_input(   parts, count, i) {
             gsub(/\\\\/, "\001"); gsub(/\\"/, "\002"); gsub(/\\n/, "\n"); gsub(/\\t/, "\t"); gsub(/\\(u....|.)/, " ")
-            count = split($0, parts, "\"")
+            count = split($0, parts, /["]/)
             for (i = 2; i < count; i += 4) input[parts[i]] = swap(swap(parts[i + 2], "\001", "\\"), "\002", "\"")
           }
           function swap(text, from, to,   at, done) {
@@ -84,12 +84,14 @@ spec:
             for (i = 1; i < count; i++) {
               split(notes[i], field, "\t")
               if (field[1] == "at") {
-                place = field[2] == "-" && field[3] ~ /^and / ? field[3] : code(unquoted(field[2])) (field[3] == "" ? "" : " (" field[3] ")")
+                place = code(unquoted(field[2])) (field[3] == "" ? "" : " (" field[3] ")")
+                if (field[2] == "-" && field[3] ~ /^and /) place = field[3]
                 section[kind] = section[kind] "  - " place "\n"
                 continue
               }
               kind = field[1]; found[kind]++
-              section[kind] = section[kind] "- **" field[2] (kind == "fact" ? ":" : ".") "**" (field[3] == "" ? "" : " " field[3]) "\n"
+              title = "**" field[2] (kind == "fact" ? ":" : ".") "**"
+              section[kind] = section[kind] "- " title (field[3] == "" ? "" : " " field[3]) "\n"
             }
 
             name = ENVIRON["NAME"]
@@ -104,7 +106,8 @@ spec:
                 tally = tally (tally == "" ? count " finding" (count == 1 ? "" : "s") : ", " count) " " phrases[i]
             printf "**%s:** %s.\n\n%s", (found["high"] ? "At risk" : found["medium"] ? "Needs work" : "Healthy"),
               (tally == "" ? "no findings" : tally), section["fact"]
-            for (i = 1; i <= 3; i++) if (found[severities[i]]) printf "\n## %s\n\n%s", headings[i], section[severities[i]]
+            for (i = 1; i <= 3; i++) if (found[severities[i]])
+              printf "\n## %s\n\n%s", headings[i], section[severities[i]]
 
             if (count = split(input["advice"], advice, "\n")) {
               print "\n## Advice from a model\n\n" prose(advice[1]) (count > 1 ? "\n" : "")
@@ -113,6 +116,7 @@ spec:
             print "\n## What was checked\n"
             print "Committed files, for keys, unpinned builds, conflicts, broken links, stray files, tests and"
             print "unfinished work, and the recent history. The checks match patterns; none of the code was run."
-            if (input["adviceFailure"] != "") print "\nThe model gave no advice: " prose(swap(input["adviceFailure"], "\n", " "))
+            if (input["adviceFailure"] != "")
+              print "\nThe model gave no advice: " prose(swap(input["adviceFailure"], "\n", " "))
             else if (!count) print "For advice from a model too, give the input `model` or `endpoint`."
           }' "$REMIT_INPUT" > "$REMIT_OUTPUT/report"

@@ -29,12 +29,13 @@ spec:
         git grep -I -c '' > .git/lines || [ $? = 1 ]
         git grep -I -l -E '^#!/(usr/)?bin/(env )?(ba|z)?sh' > .git/scripts || [ $? = 1 ]
         awk -v files="$(git ls-files | wc -l)" '
+          function plural(count, unit) { return sprintf("%d %s%s", count, unit, (count == 1 ? "" : "s")) }
           BEGIN {
             count = split("rs=Rust go=Go py=Python js=JavaScript jsx=JavaScript mjs=JavaScript ts=TypeScript " \
               "tsx=TypeScript java=Java kt=Kotlin scala=Scala c=C h=C cc=C++ cpp=C++ hpp=C++ cs=C# rb=Ruby php=PHP " \
               "swift=Swift dart=Dart ex=Elixir exs=Elixir erl=Erlang hs=Haskell ml=OCaml clj=Clojure lua=Lua pl=Perl " \
-              "r=R zig=Zig sh=Shell bash=Shell bats=Shell sql=SQL tf=Terraform vue=Vue html=HTML css=CSS scss=CSS md=Markdown " \
-              "rst=reStructuredText yaml=YAML yml=YAML", pairs, " ")
+              "r=R zig=Zig sh=Shell bash=Shell bats=Shell sql=SQL tf=Terraform vue=Vue html=HTML css=CSS scss=CSS " \
+              "md=Markdown rst=reStructuredText yaml=YAML yml=YAML", pairs, " ")
             for (i = 1; i <= count; i++) { split(pairs[i], pair, "="); language[pair[1]] = pair[2] }
           }
           FILENAME == ".git/scripts" { is_script[$0]; next }
@@ -46,7 +47,7 @@ spec:
             if (ending in language) { written[language[ending]] += lines; known += lines }
           }
           END {
-            printf "fact\tSize\t%d file%s, %d line%s of text\n", files, files == 1 ? "" : "s", total, total == 1 ? "" : "s"
+            print "fact\tSize\t" plural(files, "file") ", " plural(total, "line") " of text"
             for (i = 1; i <= 5; i++) {
               most = ""
               for (name in written) if (most == "" || written[name] > written[most]) most = name
