@@ -1,7 +1,7 @@
 //! Compiles workflows and advances their runs. Nothing here does I/O or reads a clock.
 //!
 //! ```text
-//! Library ── Plan::compile ──▶ Plan ── State::start ──▶ State ◀── apply ── Changes
+//! Library ── Plan::compile ──▶ Plan ── Changes::pin ──▶ State ◀── apply ── Changes
 //!                                                         │                   ▲
 //!                                        events, time ──▶ advance ──▶ Step ───┴──▶ actions
 //! ```
@@ -47,6 +47,6 @@ pub use self::{
     prices::Prices,
     run::{
         Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State, Step,
-        World, advance, unpinned_status,
+        Unpinned, World, advance, unpinned_status,
     },
 };

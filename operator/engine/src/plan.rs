@@ -160,6 +160,17 @@ impl Graph {
         self.input_schema.as_ref().map_or(Ok(()), |schema| schema.admit(input))
     }
 
+    /// The declared nodes along an instance's path, outermost first.
+    pub fn along(&self, path: &NodePath) -> impl Iterator<Item = (&Self, usize)> {
+        path.names().scan(self, |graph, name| {
+            let (own, id) = (*graph, graph.topology.id(name)?);
+            if let Kind::Subworkflow(call) = &own.nodes[id].kind {
+                *graph = &call.graph;
+            }
+            Some((own, id))
+        })
+    }
+
     /// Finds `review`, `verify.test` in a subworkflow, or `each[2].review`. Loops may be left out.
     pub fn locate(&self, name: &str) -> Result<Located<'_>, String> {
         let path: NodePath = name.parse().map_err(|error| format!("{error}"))?;

@@ -17,8 +17,8 @@ pub fn check(bench: &mut Bench, extra: &[&str], at: &Field, source: &str, demand
     for (variable, demand) in demand.fields().filter(|(variable, _)| !extra.contains(variable)) {
         let checked = match (variable, bench.position.scope) {
             ("input", _) => input(bench, at, demand),
-            ("run", _) => known_fields("run", demand, &RUN),
-            ("revision", _) => known_fields("revision", demand, &REVISION),
+            ("run", _) => known_fields("run", demand, RUN),
+            ("revision", _) => known_fields("revision", demand, REVISION),
             ("nodes", _) => demand.fields().try_for_each(|(name, demand)| node(bench, name, demand)),
             ("iteration", Some(scope)) => iteration(bench, "iteration", scope, demand),
             ("loops", Some(scope)) => demand.fields().try_for_each(|(name, it)| outer_loop(bench, scope, name, it)),
@@ -57,7 +57,7 @@ pub fn known_fields(of: &str, demand: &Demand, known: &[&str]) -> Result<(), Str
 
 fn node(bench: &Bench, name: &str, demand: &Demand) -> Result<(), String> {
     let Some(node) = &bench.built[earlier_node(bench, name)?] else { return Ok(()) };
-    known_fields(&format!("nodes.{name}"), demand, &[&NODE, node.kind.behaviour().extra_fields()].concat())?;
+    known_fields(&format!("nodes.{name}"), demand, &[NODE, node.kind.behaviour().extra_fields()].concat())?;
     for (field, demand) in demand.fields() {
         match (field, node.kind.behaviour().output_names()) {
             ("outputs", Some(outputs)) => known_fields(&format!("nodes.{name}.outputs"), demand, &outputs)?,
@@ -75,7 +75,7 @@ fn outer_loop(bench: &Bench, scope: usize, name: &str, demand: &Demand) -> Resul
 }
 
 fn iteration(bench: &Bench, of: &str, id: usize, demand: &Demand) -> Result<(), String> {
-    known_fields(of, demand, &ITERATION)?;
+    known_fields(of, demand, ITERATION)?;
     let Some(repeat) = &bench.workflow.nodes[id].repeat else { return Ok(()) };
     demand.fields().try_for_each(|(field, demand)| match field {
         "item" if repeat.over.is_none() => Err(format!("{of}.item is only there in a loop `over` a list")),

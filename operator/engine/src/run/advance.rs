@@ -1,0 +1,202 @@
+//! One step of a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::Timestamp;
+use remit_api::{Digest, NodePath, RunReason, clip, protocol::AttemptRef};
+
+use super::{
+    Action, Activity, Arrival, Changes, Event, Frame, Mode, Notice, Progress, Refusal, State, decision,
+    draft::{Draft, Found, Pass},
+    instance::Live,
+    ledger::tend_top_up,
+    slot::Slot,
+    state::{Ending, Outcome},
+    status::stored_outputs,
+};
+use crate::{Plan, Prices};
+
+/// All that a step may know besides the run's own state.
+#[derive(Clone, Copy, Debug)]
+pub struct World<'a> {
+    /// The time.
+    pub now: Timestamp,
+    /// The run's `suspend`.
+    pub suspend: bool,
+    /// The run's `cancel`.
+    pub cancel: bool,
+    /// Whether there is a cluster to watch objects in. With none, a Signal stands in for the object.
+    pub has_cluster: bool,
+    /// What models cost.
+    pub prices: &'a Prices,
+    /// The artifacts that have been fetched for a [`Need`].
+    pub blobs: &'a BTreeMap<Digest, Vec<u8>>,
+}
+
+/// What to commit, and then to do.
+#[derive(Debug)]
+pub struct Step {
+    /// To be stored, and then applied to the state.
+    pub changes: Changes,
+    /// An artifact that the new status refers to, which must be stored before it.
+    pub artifact: Option<Vec<u8>>,
+    /// What to do after the commit, in order.
+    pub actions: Vec<Action>,
+    /// One for each event, to be given after the commit.
+    pub answers: Vec<Result<(), Refusal>>,
+    /// When to advance again, if no event comes first.
+    pub wake_at: Option<Timestamp>,
+}
+
+/// The artifacts without which a step cannot be taken. Add them to [`World::blobs`], and advance again.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Need(pub BTreeSet<Digest>);
+
+/// Follows the time and then each event, in order, and starts what can be started.
+pub fn advance(plan: &Plan, state: &State, events: &[Event], world: &World) -> Result<Step, Need> {
+    let mut draft = Draft::new(plan, state, world);
+    if events.iter().any(|event| matches!(event, Event::Restarted)) {
+        draft.pass = Pass::Reissue;
+    }
+    draft.follow_spec();
+    draft.walk();
+    draft.settle(Pass::Settle);
+    let answers = events.iter().map(|event| draft.handle(event.clone())).collect();
+    draft.settle(Pass::Dispatch);
+
+    let missing = draft.take_missing();
+    if !missing.is_empty() {
+        return Err(Need(missing));
+    }
+    let outcome = draft.ledger().outcome.as_ref().filter(|_| !state.is_finished());
+    Ok(Step {
+        artifact: outcome.and_then(|outcome| stored_outputs(outcome.outputs.as_ref()?)).map(|(_, bytes)| bytes),
+        wake_at: draft.found.wake_at.filter(|_| draft.ledger().outcome.is_none()),
+        changes: draft.changes,
+        actions: draft.actions,
+        answers,
+    })
+}
+
+impl<'w> Draft<'w> {
+    fn follow_spec(&mut self) {
+        let ledger = self.ledger();
+        if ledger.outcome.is_some() {
+            return;
+        }
+        if self.world.cancel {
+            let message = "the run was cancelled".to_owned();
+            self.ledger_mut().ending = Some(Ending { reason: RunReason::Cancelled, message, cleans_up: false });
+        } else if ledger.suspended != self.world.suspend {
+            self.ledger_mut().suspended = self.world.suspend;
+        }
+    }
+
+    /// Walks until nothing changes.
+    fn settle(&mut self, pass: Pass) {
+        self.pass = pass;
+        loop {
+            let before = self.edits;
+            self.walk();
+            if self.edits == before {
+                return;
+            }
+        }
+    }
+
+    fn walk(&mut self) {
+        self.found = Found::default();
+        if self.ledger().outcome.is_some() {
+            return;
+        }
+        self.mind_the_clock();
+        let root = Frame::root(&self.plan.root);
+        if self.ledger().ending.is_some() {
+            let has_stopped = root.stop(self, Mode::default());
+            tend_top_up(self);
+            return if has_stopped { self.close(None, None) };
+        }
+        let walked = root.walk(self, Mode::default());
+        tend_top_up(self);
+        match walked {
+            Err(failure) => self.fail_run(RunReason::NodeFailed, &failure.message),
+            Ok(Progress::Done) if self.ledger().ending.is_none() => match root.conclude(self) {
+                Ok((verdict, outputs)) => self.close(verdict, Some(outputs.into())),
+                Err(failure) => self.fail_run(RunReason::OutputsFailed, &failure.message),
+            },
+            Ok(_) => {}
+        }
+    }
+
+    /// `maxElapsed` ends clean-up too.
+    fn mind_the_clock(&mut self) {
+        let Some(limit) = self.ledger().envelope.max_elapsed else { return };
+        if self.has_passed(limit.after(self.header.started_at)) {
+            self.fail_run(RunReason::EnvelopeExceeded, &format!("maxElapsed of {limit} has passed"));
+            if let Some(ending) = &mut self.ledger_mut().ending {
+                ending.cleans_up = false;
+            }
+        }
+    }
+
+    fn close(&mut self, verdict: Option<String>, outputs: Option<serde_json::Value>) {
+        self.ledger_mut().outcome = Some(Outcome { at: self.world.now, verdict, outputs });
+        self.actions.push(Action::Announce(match &self.ledger().ending {
+            Some(Ending { reason, message, .. }) => {
+                Notice { warning: *reason != RunReason::Cancelled, reason: reason.to_string(), message: message.clone() }
+            }
+            None => Notice { warning: false, reason: "Succeeded".to_owned(), message: "the run succeeded".to_owned() },
+        }));
+    }
+
+    fn handle(&mut self, event: Event) -> Result<(), Refusal> {
+        match event {
+            Event::Restarted => Ok(()),
+            Event::Claimed(attempt, executor) => self.live(&attempt).and_then(|(mut slot, live)| slot.claim(live, executor)),
+            Event::Stalled(attempt, cause) => self.live(&attempt).map(|(mut slot, live)| {
+                let stall = live.holder.is_none().then(|| clip(&cause, 400));
+                slot.keep(Activity::Attempt(Live { stall, ..live }));
+            }),
+            Event::Lost(attempt, cause) => {
+                self.live(&attempt)?;
+                self.deliver(attempt.node, Arrival::Loss(cause))
+            }
+            Event::Reported(attempt, report) => {
+                self.live(&attempt)?.1.holder.ok_or_else(|| Refusal::Invalid("the attempt is not claimed".to_owned()))?;
+                self.deliver(attempt.node, Arrival::Report(report))
+            }
+            Event::Decided(id, _) if self.has_counted(&id) => Ok(()),
+            Event::Decided(id, spec) => {
+                let node = spec.node.clone();
+                let ruling = decision::vet(self, id, *spec)?;
+                self.deliver(node, Arrival::Ruling(Box::new(ruling)))
+            }
+            Event::Observed(node, object) => self.deliver_if(&Activity::Watching, node, Arrival::Object(object)),
+            Event::Recalled(node, result) => self.deliver_if(&Activity::Recalling, node, Arrival::Recall(result)),
+            Event::Collected(collection, artifact) => {
+                self.deliver_if(&Activity::Collecting, collection.node.clone(), Arrival::Collection(collection, artifact))
+            }
+        }
+    }
+
+    fn live(&mut self, attempt: &AttemptRef) -> Result<(Slot<'_, 'w>, Live), Refusal> {
+        let slot = Slot { draft: self, path: attempt.node.clone() };
+        let live = slot.get().live().filter(|_| slot.attempt() == *attempt).cloned();
+        let over = || Refusal::Gone(format!("attempt {} of {} is over", attempt.number, attempt.node));
+        live.map(|live| (slot, live)).ok_or_else(over)
+    }
+
+    fn deliver_if(&mut self, activity: &Activity, node: NodePath, arrival: Arrival) -> Result<(), Refusal> {
+        if self.instance(&node).activity.as_ref() != Some(activity) {
+            return Err(Refusal::Gone(format!("{node} no longer waits for this")));
+        }
+        self.deliver(node, arrival)
+    }
+
+    fn deliver(&mut self, node: NodePath, arrival: Arrival) -> Result<(), Refusal> {
+        self.arrival = Some((node, arrival));
+        self.settle(Pass::Settle);
+        let untaken = self.arrival.take().map(|(node, _)| Refusal::Gone(format!("{node} no longer waits for this")));
+        untaken.or(self.refusal.take()).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,173 @@
+//! Reuse of finished work: by a retry of its run or, where a node opts in, by any run of the namespace.
+
+use jiff::Timestamp;
+use macro_rules_attribute::apply;
+use remit_api::{
+    CheckpointStatus, Digest, Duration, Phase, WaitReason,
+    protocol::{Allowance, Assignment, ModelWork, Work},
+};
+
+use super::{
+    Action, Activity, Arrival, Progress, Setback, Site, State,
+    attempt::{self, Assignee, Job},
+    slot::waiting,
+};
+
+/// All that a result depends on.
+#[apply(stored)]
+pub struct Fingerprint {
+    role: Digest,
+    contract: Digest,
+    input: Digest,
+    worker: Digest,
+    workspace: Digest,
+}
+
+impl Fingerprint {
+    fn of(site: &Site, job: &Job) -> Self {
+        let worker = match &job.work {
+            Work::Model(work) => Digest::of_json(&ModelWork { price: None, ..work.clone() }),
+            work => Digest::of_json(work),
+        };
+        Self {
+            role: Digest::of_json(&job.prompt),
+            contract: Digest::of_json(&job.contract),
+            input: Digest::of_json(&site.input()),
+            worker,
+            workspace: Digest::of_json(&job.checkout.as_ref().map(|it| (&it.repository, &it.commit))),
+        }
+    }
+
+    fn difference(&self, earlier: &Self) -> Option<String> {
+        let parts = [
+            ("contract", self.contract == earlier.contract),
+            ("role", self.role == earlier.role),
+            ("input", self.input == earlier.input),
+            ("worker", self.worker == earlier.worker),
+            ("workspace's commit", self.workspace == earlier.workspace),
+        ];
+        parts.iter().find(|(_, same)| !same).map(|(part, _)| format!("its {part} has changed"))
+    }
+}
+
+/// A success that another run may reuse.
+#[apply(stored)]
+pub struct Checkpoint {
+    fingerprint: Fingerprint,
+    receipt: Digest,
+    run_uid: String,
+    made_at: Timestamp,
+}
+
+/// A request for an earlier result. The engine judges which may count; the driver fetches and verifies them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recall {
+    /// What would be started if there is none.
+    pub assignment: Assignment,
+    /// The journal of the run that this one retries, to look in first.
+    pub journal: Option<Digest>,
+    /// The key under which other runs leave their results, if the node opts in.
+    pub key: Option<Digest>,
+    fingerprint: Fingerprint,
+    max_age: Duration,
+}
+
+impl Recall {
+    /// The receipt of the same instance in the run that this one retries, or why it does not count.
+    pub fn in_earlier_run(&self, earlier: &State) -> Result<Digest, String> {
+        let instance = earlier.instances.get(&self.assignment.attempt.node);
+        let result = instance.and_then(|it| it.fingerprint.as_ref().zip(it.status.receipt).filter(|_| it.has_succeeded()));
+        let (fingerprint, receipt) = result.ok_or_else(|| match instance.map_or(Phase::Skipped, |it| it.status.phase) {
+            Phase::Skipped => format!("it did not run in {}", earlier.run().name),
+            phase => format!("it ended {phase} in {}", earlier.run().name),
+        })?;
+        self.fingerprint.difference(fingerprint).map_or(Ok(receipt), Err)
+    }
+
+    /// The receipt of what another run has left under [`Self::key`], or why it does not count.
+    pub fn in_checkpoint(&self, checkpoint: Option<&Checkpoint>, now: Timestamp) -> Result<Digest, String> {
+        // Equal iterations of one loop are meant as separate tries.
+        let checkpoint = checkpoint.filter(|it| it.run_uid != self.assignment.attempt.run.uid);
+        let checkpoint = checkpoint.ok_or("no other run has a result for the same role, contract, input and worker")?;
+        if self.max_age.after(checkpoint.made_at) < now {
+            return Err(format!("the latest result is older than {}", self.max_age));
+        }
+        self.fingerprint.difference(&checkpoint.fingerprint).map_or(Ok(checkpoint.receipt), Err)
+    }
+}
+
+impl Site<'_, '_> {
+    /// Looks for an earlier result before the first attempt. `None` means that the work must be done.
+    pub(super) fn recall(&mut self, assignee: &dyn Assignee) -> Result<Option<Progress>, Setback> {
+        let (instance, retry) = (self.slot.get(), self.slot.draft.header.retry.as_ref());
+        let is_first = instance.status.checkpoint.is_none() && instance.status.attempts == 0 && !instance.past.reset;
+        if !is_first || (retry.is_none() && self.node.reuse_within.is_none()) {
+            return Ok(None);
+        }
+        match self.slot.take_arrival() {
+            Some(Arrival::Recall(Ok(report))) => {
+                self.note_reuse(true, "its receipt verifies, and its role, contract, input and worker are unchanged");
+                return attempt::accept(self, assignee, *report).map(Some);
+            }
+            Some(Arrival::Recall(Err(reason))) => self.note_reuse(false, &reason),
+            _ if self.is_redone() => self.note_reuse(false, "the retry starts at or before it"),
+            _ if self.is_clean_up() => self.note_reuse(false, "clean-up always runs"),
+            _ => {
+                if self.slot.send_for(Activity::Recalling) {
+                    let recall = self.request(assignee.job(self)?);
+                    self.slot.draft.actions.push(Action::Recall(Box::new(recall)));
+                }
+                self.slot.wait(waiting(WaitReason::Store, "a look for an earlier result", None));
+                return Ok(Some(Progress::Moving));
+            }
+        }
+        Ok(None)
+    }
+
+    fn request(&self, job: Job) -> Recall {
+        let fingerprint = Fingerprint::of(self, &job);
+        Recall {
+            assignment: attempt::assign(self, job, Allowance::default()),
+            journal: self.slot.draft.header.retry.as_ref().and_then(|retry| retry.journal),
+            key: self.node.reuse_within.map(|_| Digest::of_json(&fingerprint)),
+            fingerprint,
+            max_age: self.node.reuse_within.unwrap_or_default(),
+        }
+    }
+
+    fn note_reuse(&mut self, reused: bool, reason: &str) {
+        self.slot.release();
+        self.slot.work();
+        self.slot.edit().status.checkpoint = Some(CheckpointStatus { reused, reason: reason.to_owned() });
+    }
+
+    pub(super) fn leave_checkpoint(&mut self, job: &Job) {
+        let fingerprint = Fingerprint::of(self, job);
+        let status = &self.slot.get().status;
+        if let Some(receipt) = status.receipt
+            && self.node.reuse_within.is_some()
+            && status.attempts > 0
+            && !self.is_helper()
+        {
+            let (run_uid, made_at) = (self.slot.draft.header.run.uid.clone(), self.slot.now());
+            let checkpoint = Checkpoint { fingerprint: fingerprint.clone(), receipt, run_uid, made_at };
+            self.slot.draft.actions.push(Action::Remember(Digest::of_json(&fingerprint), Box::new(checkpoint)));
+        }
+        self.slot.edit().fingerprint = Some(Box::new(fingerprint));
+    }
+
+    /// Whether the run's `retryOf.from` is this node, holds it, or comes before it.
+    pub(super) fn is_redone(&self) -> bool {
+        let from = self.slot.draft.header.retry.as_ref().map_or(&[][..], |retry| &retry.from);
+        for ((graph, id), start) in self.slot.draft.plan.root.along(&self.slot.path).zip(from) {
+            if graph.nodes[id].name != *start {
+                return graph.topology.id(start).is_some_and(|start| graph.topology.precedes(start, id));
+            }
+        }
+        !from.is_empty()
+    }
+
+    fn is_clean_up(&self) -> bool {
+        self.slot.draft.plan.root.along(&self.slot.path).any(|(graph, id)| graph.nodes[id].always)
+    }
+}

@@ -1,0 +1,43 @@
+//! Advances a run.
+//!
+//! A run is a tree of scopes: the workflow, each iteration of a loop, and each subworkflow. [`advance`] walks the open
+//! part of that tree until nothing changes. At each node a [`Site`] moves the instance through its stages, and leaves
+//! what is particular to the node's kind.
+
+mod advance;
+pub(crate) mod attempt;
+mod checkpoint;
+pub(crate) mod decision;
+mod draft;
+mod instance;
+mod ledger;
+mod message;
+mod recovery;
+mod revise;
+mod scope;
+mod site;
+mod slot;
+mod state;
+mod status;
+pub(crate) mod variables;
+mod window;
+mod workspace;
+
+pub use self::{
+    advance::{Need, Step, World, advance},
+    checkpoint::{Checkpoint, Recall},
+    message::{Action, Collection, Event, Notice, ObjectWatch, Refusal, Report},
+    state::{Changes, State},
+    status::{Unpinned, unpinned_status},
+};
+pub(crate) use self::{
+    decision::Ruling,
+    draft::Arrival,
+    instance::{Activity, Cursor, Held, Panel, Setback},
+    recovery::RecoveryRule,
+    revise::Revise,
+    scope::{Frame, Mode, Progress},
+    site::Site,
+    slot::waiting,
+    workspace::Workspace,
+};

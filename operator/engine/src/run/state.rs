@@ -1,0 +1,250 @@
+//! A run's state, and the changes of which its journal is made.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+use jiff::Timestamp;
+use macro_rules_attribute::apply;
+use remit_api::{
+    Digest, Envelope, NodePath, NodeStatus, Override, Phase, RunReason, Supervision, Usage, WorkflowRunSpec,
+    protocol::RunRef,
+};
+use serde_json::Value;
+
+use super::instance::{Instance, Stage};
+use crate::{Diagnostic, Limits, Plan, check_run, compile::admit_input};
+
+/// What is fixed when a run is pinned. Nodes are given by their names, outermost first.
+#[apply(stored)]
+pub(crate) struct Header {
+    pub run: RunRef,
+    pub plan: Digest,
+    pub started_at: Timestamp,
+    pub ceilings: Envelope,
+    pub skip: Vec<Vec<String>>,
+    pub overrides: Vec<(Vec<String>, Override)>,
+    pub retry: Option<Retry>,
+}
+
+#[apply(stored)]
+pub(crate) struct Retry {
+    pub run: String,
+    /// The end of that run's journal, if it was ever pinned.
+    pub journal: Option<Digest>,
+    /// The UID of the first run in the chain of retries.
+    pub origin: String,
+    pub from: Vec<String>,
+}
+
+/// What changes about the run as a whole.
+#[apply(stored)]
+pub(crate) struct Ledger {
+    pub envelope: Envelope,
+    pub usage: Usage,
+    /// A digest of all results so far, which evidence builds on.
+    pub trail: Digest,
+    pub suspended: bool,
+    pub ending: Option<Ending>,
+    pub outcome: Option<Outcome>,
+}
+
+/// Why a run is stopping short.
+#[apply(stored)]
+pub(crate) struct Ending {
+    pub reason: RunReason,
+    pub message: String,
+    /// Whether `always` nodes still run.
+    pub cleans_up: bool,
+}
+
+#[apply(stored)]
+pub(crate) struct Outcome {
+    pub at: Timestamp,
+    pub verdict: Option<String>,
+    pub outputs: Option<Value>,
+}
+
+/// What one step changed: the body of a journal segment.
+#[apply(stored)]
+#[derive(Default)]
+pub struct Changes {
+    pub(crate) header: Option<Arc<Header>>,
+    pub(crate) ledger: Option<Ledger>,
+    pub(crate) instances: BTreeMap<NodePath, Instance>,
+    /// Each instance's `with`, and each loop's list. They are large and rarely change, so they are kept apart.
+    #[serde_with(skip_apply)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) inputs: BTreeMap<NodePath, Arc<Value>>,
+    pub(crate) run_input: Option<Arc<Value>>,
+    /// The files and directories that this run's nodes have made.
+    pub(crate) files: BTreeSet<Digest>,
+    /// The commit at each repository and ref.
+    pub(crate) commits: BTreeMap<Digest, String>,
+    /// The ids of Decisions that have counted.
+    pub(crate) decisions: BTreeSet<String>,
+    pub(crate) supervision: Vec<Supervision>,
+}
+
+impl Changes {
+    /// Pins a run: the first changes of its journal. For a retry, `earlier` is that run's state and journal.
+    pub fn pin(
+        plan: &Plan,
+        run: RunRef,
+        spec: &WorkflowRunSpec,
+        limits: &Limits,
+        earlier: Option<(&State, Digest)>,
+        now: Timestamp,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let blocking: Vec<Diagnostic> = check_run(spec, plan.library(), limits).into_iter().filter(Diagnostic::blocks).collect();
+        let input = admit_input(spec, &plan.root).ok().filter(|_| blocking.is_empty()).ok_or(blocking)?;
+        let names = |name: Option<&String>| name.and_then(|it| plan.root.locate(it).ok()).map_or(vec![], |it| it.names);
+        let retry = spec.retry_of.as_ref().map(|retry| Retry {
+            run: retry.run.clone(),
+            journal: earlier.map(|(_, journal)| journal),
+            origin: earlier.map_or(run.uid.as_str(), |(state, _)| state.header.origin()).to_owned(),
+            from: names(retry.from.as_ref()),
+        });
+        let ledger = Ledger {
+            envelope: limits.for_run(plan.root.envelope.as_ref(), spec.envelope.as_ref()),
+            usage: Usage::default(),
+            trail: Digest::of_json(&(plan.digest(), &input)),
+            suspended: false,
+            ending: None,
+            outcome: None,
+        };
+        let header = Header {
+            run,
+            plan: plan.digest(),
+            started_at: now,
+            ceilings: limits.ceilings.clone(),
+            skip: spec.skip.iter().map(|name| names(Some(name))).collect(),
+            overrides: spec.overrides.iter().map(|it| (names(it.node.as_ref()), it.clone())).collect(),
+            retry,
+        };
+        Ok(Self {
+            header: Some(Arc::new(header)),
+            ledger: Some(ledger),
+            run_input: Some(Arc::new(input)),
+            // A retry works on the commits that the first try saw, or none of its results would hold.
+            commits: earlier.map(|(state, _)| state.commits.clone()).unwrap_or_default(),
+            ..Self::default()
+        })
+    }
+
+    /// Whether there is nothing to write.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Header {
+    /// The UID that idempotency keys derive from.
+    pub fn origin(&self) -> &str {
+        self.retry.as_ref().map_or(&self.run.uid, |retry| &retry.origin)
+    }
+}
+
+/// All of a run: the sum of its [`Changes`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    pub(crate) header: Arc<Header>,
+    pub(crate) ledger: Ledger,
+    pub(crate) run_input: Arc<Value>,
+    pub(crate) instances: BTreeMap<NodePath, Instance>,
+    pub(crate) inputs: BTreeMap<NodePath, Arc<Value>>,
+    pub(crate) files: BTreeSet<Digest>,
+    pub(crate) commits: BTreeMap<Digest, String>,
+    pub(crate) decisions: BTreeSet<String>,
+    pub(crate) supervision: Vec<Supervision>,
+    /// Each instance that is part of the run, so that status finds the ones to show without a search.
+    pub(crate) ranked: BTreeSet<(Standing, NodePath)>,
+}
+
+/// How much an instance deserves a place in status; greater is more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Standing {
+    Ended(Option<Timestamp>),
+    Pending,
+    Failed(Option<Timestamp>),
+    Open,
+    Decidable,
+}
+
+impl Standing {
+    fn of(Instance { status, stage, .. }: &Instance) -> Option<Self> {
+        Some(match stage {
+            Stage::Dormant => return None,
+            Stage::Finished if status.phase == Phase::Failed => Self::Failed(status.finished_at),
+            Stage::Finished => Self::Ended(status.finished_at),
+            Stage::Pending if status.waiting.is_none() => Self::Pending,
+            _ if status.evidence_digest.is_some() => Self::Decidable,
+            _ => Self::Open,
+        })
+    }
+}
+
+impl State {
+    /// The state after a journal's first changes, or `None` if these did not come from [`Changes::pin`].
+    pub fn new(mut first: Changes) -> Option<Self> {
+        let mut state = Self {
+            header: first.header.take()?,
+            ledger: first.ledger.take()?,
+            run_input: first.run_input.take()?,
+            instances: BTreeMap::new(),
+            inputs: BTreeMap::new(),
+            files: BTreeSet::new(),
+            commits: BTreeMap::new(),
+            decisions: BTreeSet::new(),
+            supervision: Vec::new(),
+            ranked: BTreeSet::new(),
+        };
+        state.apply(first);
+        Some(state)
+    }
+
+    /// Moves on by one step.
+    pub fn apply(&mut self, changes: Changes) {
+        if let Some(ledger) = changes.ledger {
+            self.ledger = ledger;
+        }
+        for (path, instance) in changes.instances {
+            let standing = Standing::of(&instance);
+            if let Some(before) = self.instances.insert(path.clone(), instance).as_ref().and_then(Standing::of) {
+                self.ranked.remove(&(before, path.clone()));
+            }
+            self.ranked.extend(standing.map(|standing| (standing, path)));
+        }
+        self.inputs.extend(changes.inputs);
+        self.files.extend(changes.files);
+        self.commits.extend(changes.commits);
+        self.decisions.extend(changes.decisions);
+        self.supervision.extend(changes.supervision);
+    }
+
+    /// The run.
+    pub fn run(&self) -> &RunRef {
+        &self.header.run
+    }
+
+    /// The digest of the plan that it is pinned to.
+    pub fn plan(&self) -> Digest {
+        self.header.plan
+    }
+
+    /// Whether nothing more will happen.
+    pub fn is_finished(&self) -> bool {
+        self.ledger.outcome.is_some()
+    }
+
+    /// Every instance, with no window.
+    pub fn nodes(&self) -> impl Iterator<Item = &NodeStatus> {
+        self.instances.values().map(|instance| &instance.status)
+    }
+
+    /// One instance.
+    pub fn node(&self, path: &NodePath) -> Option<&NodeStatus> {
+        self.instances.get(path).map(|instance| &instance.status)
+    }
+}
