@@ -61,13 +61,20 @@ impl From<ValidationError<'_>> for Violation {
 pub struct InputSchema {
     schema: Schema,
     defaults: Vec<(String, Value)>,
+    required: Vec<String>,
 }
 
 impl InputSchema {
     pub fn new(schema: &Value) -> Result<Self, String> {
         let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
         let defaults = properties.filter_map(|(name, property)| Some((name.clone(), property.get("default")?.clone())));
-        Ok(Self { schema: Schema::new(schema)?, defaults: defaults.collect() })
+        let required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        Ok(Self { schema: Schema::new(schema)?, defaults: defaults.collect(), required: required.map(str::to_owned).collect() })
+    }
+
+    /// The properties that an input must bring itself.
+    pub fn required(&self) -> impl Iterator<Item = &String> {
+        self.required.iter().filter(|name| self.defaults.iter().all(|(with_default, _)| with_default != *name))
     }
 
     /// Fills in the defaults, then checks.

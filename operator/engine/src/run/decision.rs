@@ -13,6 +13,7 @@ const MAX_COMMENT_BYTES: usize = 4 << 10;
 pub const MAX_DECISIONS: usize = 20;
 
 /// A Decision by someone who may make it.
+#[derive(Clone)]
 pub struct Ruling {
     id: String,
     pub action: DecisionAction,

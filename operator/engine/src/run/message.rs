@@ -132,3 +132,8 @@ pub enum Refusal {
     #[error("{0}")]
     Unavailable(String),
 }
+
+impl Collection {
+    /// The name of the file output that holds the logs.
+    pub const OUTPUT: &str = "log";
+}

@@ -36,7 +36,7 @@ pub(crate) use self::{
     instance::{Activity, Cursor, Held, Panel, Setback},
     recovery::RecoveryRule,
     revise::Revise,
-    scope::{Frame, Mode, Progress},
+    scope::{Frame, Mode, Progress, within_limits},
     site::Site,
     slot::waiting,
     workspace::Workspace,

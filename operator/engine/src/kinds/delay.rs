@@ -1,0 +1,63 @@
+//! `delay`: a timer that outlasts restarts.
+
+use jiff::Timestamp;
+use remit_api::{Duration, Failure, WaitReason};
+
+use super::Behaviour;
+use crate::{
+    compile::Bench,
+    diagnostic::Field,
+    expr::Expr,
+    run::{Activity, Progress, Setback, Site, waiting},
+};
+
+#[derive(Debug)]
+pub enum Delay {
+    For(Duration),
+    ForFrom(Expr),
+    UntilFrom(Expr),
+}
+
+impl Delay {
+    pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Delay) -> Option<Self> {
+        let remit_api::Delay { duration, duration_from, until_from } = spec;
+        let given = [("duration", duration.is_some()), ("durationFrom", duration_from.is_some()), ("untilFrom", until_from.is_some())];
+        bench.one_of(at, given)?;
+        let duration_from = bench.optional(at, "durationFrom", duration_from.as_ref()).map(Self::ForFrom);
+        let until_from = bench.optional(at, "untilFrom", until_from.as_ref()).map(Self::UntilFrom);
+        duration.map(Self::For).or(duration_from).or(until_from)
+    }
+
+    pub fn shortest(&self) -> Duration {
+        match self {
+            Self::For(duration) => *duration,
+            Self::ForFrom(_) | Self::UntilFrom(_) => Duration::default(),
+        }
+    }
+
+    fn end(&self, site: &Site) -> Result<Timestamp, Failure> {
+        match self {
+            Self::For(duration) => Ok(duration.after(site.slot.now())),
+            Self::ForFrom(expr) => {
+                let duration: Duration = site.reader().text(expr)?.parse().map_err(|error| expr.failure(error))?;
+                Ok(duration.after(site.slot.now()))
+            }
+            Self::UntilFrom(expr) => site.reader().text(expr)?.parse().map_err(|error| expr.failure(error)),
+        }
+    }
+}
+
+impl Behaviour for Delay {
+    fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
+        let end = match site.slot.get().activity {
+            Some(Activity::Timer(end)) => end,
+            _ => self.end(site)?,
+        };
+        if site.slot.draft.has_passed(end) {
+            return Ok(Progress::Done);
+        }
+        site.slot.keep(Activity::Timer(end));
+        site.slot.wait(waiting(WaitReason::Delay, "its delay to pass", Some(end)));
+        Ok(Progress::Moving)
+    }
+}

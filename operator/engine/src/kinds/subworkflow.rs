@@ -1,0 +1,80 @@
+//! `subworkflow`: another workflow as a scope of this run, under the same envelope and cancel.
+
+use std::sync::Arc;
+
+use remit_api::{Failure, FailureClass};
+
+use super::Behaviour;
+use crate::{
+    compile::Bench,
+    diagnostic::Field,
+    plan::{Graph, Summary},
+    run::{Activity, Frame, Progress, Setback, Site},
+    schema::InputSchema,
+};
+
+#[derive(Debug)]
+pub struct Subworkflow {
+    pub graph: Arc<Graph>,
+}
+
+impl Subworkflow {
+    pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Subworkflow) -> Option<Self> {
+        let graph = bench.compiler.workflow(&at.key("workflow"), &spec.workflow)?;
+        let node = bench.spec()?;
+        for name in graph.input_schema.iter().flat_map(InputSchema::required) {
+            let cause = format!("Workflow {} needs the input {name:?}, which `with` does not give", graph.name);
+            bench.require(node.with.contains_key(name), at, cause);
+        }
+        Some(Self { graph })
+    }
+
+    fn frame<'f>(&'f self, site: &Site<'f, '_>) -> Frame<'f> {
+        Frame { graph: &self.graph, path: site.slot.path.clone(), iteration: None, outer: Some(site.frame) }
+    }
+
+    fn open(&self, site: &mut Site) -> Result<(), Setback> {
+        site.check_room()?;
+        let mut input = (*site.input()).clone();
+        self.graph.admit(&mut input).map_err(|violation| Failure::new(FailureClass::Contract, violation.of("with")))?;
+        site.slot.draft.set_input(&site.slot.path, input);
+        site.slot.keep(Activity::Subworkflow);
+        Ok(())
+    }
+}
+
+impl Behaviour for Subworkflow {
+    fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
+        if site.slot.get().activity.is_none() {
+            self.open(site)?;
+        }
+        let (frame, mode) = (self.frame(site), site.mode());
+        match frame.walk(site.slot.draft, mode)? {
+            Progress::Done if site.mode().stop.is_none() => {
+                let (verdict, outputs) = frame.conclude(site.slot.draft)?;
+                Ok(site.conclude(verdict, outputs))
+            }
+            // The run has just failed, and these nodes ended by being stopped.
+            Progress::Done => Ok(Progress::Moving),
+            progress => Ok(progress),
+        }
+    }
+
+    fn wind_down(&self, site: &mut Site) -> bool {
+        let mode = site.mode();
+        site.slot.get().activity.is_none() || self.frame(site).stop(site.slot.draft, mode)
+    }
+
+    fn takes_input(&self) -> bool {
+        true
+    }
+
+    fn output_names(&self) -> Option<Vec<&str>> {
+        Some(self.graph.outputs.keys().map(String::as_str).collect())
+    }
+
+    fn summary(&self, _: Summary) -> Summary {
+        let inner = self.graph.summary;
+        Summary { depth: inner.depth + 1, nesting: inner.nesting + 1, ..inner }
+    }
+}

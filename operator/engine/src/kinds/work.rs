@@ -1,0 +1,58 @@
+//! `task`, `prompt` and `agent`: one worker, under a contract.
+
+use remit_api::{Agent, AgentRoleSpec, Contract, Prompt, Task, Worker, WorkerKind};
+
+use super::{Behaviour, Staff};
+use crate::{
+    compile::{Bench, check_command, check_contract, check_inline_role},
+    diagnostic::Field,
+    run::{Progress, Setback, Site, attempt},
+};
+
+#[derive(Debug)]
+pub struct Work(Staff);
+
+impl Work {
+    #[expect(clippy::unnecessary_wraps, reason = "every kind is compiled through one signature")]
+    pub fn task(bench: &mut Bench, at: &Field, task: &Task) -> Option<Self> {
+        let Task { command, image, env, exit_codes, outputs, verdicts, success_criteria } = task.clone();
+        let contract = Contract { outputs, verdicts, success_criteria };
+        check_command(bench.findings(), at, &command, &env, &exit_codes);
+        check_contract(bench.findings(), at, &contract);
+        let (model, provider, endpoint, api_key_ref, effort) = Default::default();
+        let worker =
+            Worker { kind: WorkerKind::Command, command, image, env, exit_codes, model, provider, endpoint, api_key_ref, effort };
+        Some(Self(Staff::command(worker, contract)))
+    }
+
+    #[expect(clippy::unnecessary_wraps, reason = "every kind is compiled through one signature")]
+    pub fn prompt(bench: &mut Bench, at: &Field, prompt: &Prompt) -> Option<Self> {
+        let Prompt { instructions, worker, budget, outputs, verdicts, success_criteria } = prompt.clone();
+        bench.require(!instructions.trim().is_empty(), &at.key("instructions"), "is empty");
+        let role = AgentRoleSpec {
+            instructions: Some(instructions),
+            worker: Some(worker.clone()),
+            budget,
+            outputs,
+            verdicts,
+            success_criteria,
+            ..AgentRoleSpec::default()
+        };
+        check_inline_role(bench.findings(), at, &role);
+        Some(Self(Staff::new("", role, worker)))
+    }
+
+    pub fn agent(bench: &mut Bench, at: &Field, agent: &Agent) -> Option<Self> {
+        Staff::agent(bench, at, agent).map(Self)
+    }
+}
+
+impl Behaviour for Work {
+    fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
+        attempt::poll(site, &self.0)
+    }
+
+    fn staff(&self) -> Option<&Staff> {
+        Some(&self.0)
+    }
+}
