@@ -7,5 +7,7 @@ mod command;
 mod effect;
 mod model;
 mod pod;
+mod repo_review;
+mod repository;
 mod support;
 mod workspace;

@@ -1,11 +1,6 @@
 //! The checkout.
 
-use std::{
-    fs,
-    io::Write as _,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::{fs, io::Write as _, path::PathBuf, process::Stdio};
 
 use axum::{
     Router,
@@ -17,42 +12,11 @@ use axum::{
 };
 use remit_api::FailureClass::{Environment, Retrieval};
 use serde_json::json;
-use tempfile::TempDir;
 
-use crate::support::{SECRET, Trial, secret_ref, serve};
-
-struct Repository(TempDir);
-
-impl Repository {
-    fn new() -> Self {
-        let repository = Self(tempfile::Builder::new().prefix("my répo").tempdir().unwrap());
-        repository.git(&["init", "--initial-branch=main"]);
-        repository
-    }
-
-    fn git(&self, arguments: &[&str]) -> String {
-        let output = git(self.0.path()).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{output:?}");
-        String::from_utf8(output.stdout).unwrap().trim().to_owned()
-    }
-
-    fn commit(&self, text: &str) -> String {
-        fs::write(self.0.path().join("file"), text).unwrap();
-        self.git(&["add", "file"]);
-        self.git(&["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "--message", text]);
-        self.git(&["rev-parse", "HEAD"])
-    }
-
-    fn path(&self) -> &str {
-        self.0.path().to_str().unwrap()
-    }
-}
-
-fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(folder).env_clear().env("PATH", env!("PATH")).env("GIT_CONFIG_NOSYSTEM", "1");
-    git
-}
+use crate::{
+    repository::{Repository, git},
+    support::{SECRET, Trial, secret_ref, serve},
+};
 
 fn reading(repository: &str, reference: &str) -> Trial {
     Trial::shell(r#"cat "$REMIT_WORKSPACE/file""#).set("checkout", json!({"repository": repository, "ref": reference}))
@@ -147,7 +111,7 @@ async fn a_bad_repository_or_ref_is_named() {
 async fn credentials_reach_the_server_and_not_the_worker() {
     let repository = Repository::new();
     repository.commit("private");
-    let url = host(repository.0.path().to_owned()).await;
+    let url = host(repository.path().into()).await;
     let script = "cat file; echo; env | grep -c swordfish || true; grep -rl swordfish .. || true";
     let trial = reading(&url, "main").set("work/command/command", json!(["sh", "-ec", script]));
     trial.run().await.failed(Retrieval, "cannot check out main");
