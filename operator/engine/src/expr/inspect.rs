@@ -10,7 +10,7 @@ use super::{Demand, ENV, STEP, resolve};
 /// The interpreter recurses once for each level.
 const MAX_DEPTH: usize = 64;
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
-const NAMESPACES: [&str; 5] = ["base64", "lists", "math", "optional", "strings"];
+const NAMESPACES: [&str; 4] = ["lists", "math", "optional", "strings"];
 
 pub fn prepare(tree: &mut IdedExpr) -> Result<Demand, String> {
     let mut walk = Walk::default();

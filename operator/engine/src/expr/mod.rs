@@ -28,7 +28,7 @@ const STEP: &str = "@step";
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
-    for extension in [extensions::strings, extensions::lists, extensions::math, extensions::encoders] {
+    for extension in [extensions::strings, extensions::lists, extensions::math] {
         let added = env.add_extension(extension);
         debug_assert!(added.is_ok(), "{added:?}");
     }
