@@ -1,31 +1,183 @@
-//! SKELETON: signatures are final, bodies come from the lead.
-#![allow(unused, missing_docs, clippy::all, clippy::pedantic)]
+//! Keeps plans, journals, receipts, artifacts and logs on an object store.
+//!
+//! ```text
+//! v1/NAMESPACE/plans|journal|receipts|artifacts/SHA256    immutable, named by content
+//! v1/NAMESPACE/logs/RUN_UID/ATTEMPT_ID/SEQUENCE           one batch of entries each
+//! v1/NAMESPACE/checkpoints/SHA256                         the latest result for a fingerprint
+//! ```
+//!
+//! A namespace shares nothing with another, so a digest is of no use outside its own.
+
+mod artifacts;
+mod logs;
+
+use std::sync::Arc;
+
 use bytes::Bytes;
-use remit_api::{Digest, protocol::{AttemptRef, LogBatch}};
-pub type ByteStream = futures::stream::BoxStream<'static, std::io::Result<Bytes>>;
+use object_store::{ObjectStore, ObjectStoreExt as _, local::LocalFileSystem, memory::InMemory, path::Path};
+use remit_api::Digest;
+
+pub use self::artifacts::ByteStream;
+
+/// The version of the layout.
+const ROOT: &str = "v1";
+
+/// Why the store did not do as asked.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StoreError {
-    #[error("{0} is not in the store")] NotFound(String),
-    #[error("mismatch")] Mismatch { expected: Digest, actual: Digest },
-    #[error("too large")] TooLarge { limit: u64 },
+    /// Nothing has this name.
+    #[error("{0} is not in the store")]
+    NotFound(String),
+    /// Bytes are not those that their digest names.
+    #[error("expected the bytes of {expected}, but found those of {actual}")]
+    Mismatch {
+        /// The digest that was given.
+        expected: Digest,
+        /// The digest of the bytes.
+        actual: Digest,
+    },
+    /// An upload went past its limit.
+    #[error("the upload is larger than {limit} bytes")]
+    TooLarge {
+        /// The limit.
+        limit: u64,
+    },
+    /// Stored bytes are not in their format.
+    #[error("{0} cannot be read: {1}")]
+    Unreadable(String, serde_json::Error),
+    /// A folder or a stream failed.
+    #[error("{0}")]
+    Io(#[from] std::io::Error),
+    /// The store itself failed.
+    #[error("{0}")]
+    Backend(Box<dyn std::error::Error + Send + Sync>),
 }
+
+impl StoreError {
+    fn of(error: object_store::Error) -> Self {
+        match error {
+            object_store::Error::NotFound { path, .. } => Self::NotFound(path),
+            other => Self::Backend(other.into()),
+        }
+    }
+}
+
+/// A kind of thing that is stored by its digest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Shelf { Plans, Journal, Receipts, Artifacts }
-#[derive(Clone, Debug)]
-pub struct Store;
-impl Store {
-    /// Creates the folder if need be.
-    pub fn folder(path: &std::path::Path) -> Result<Self, StoreError> { todo!() }
-    pub fn in_memory() -> Self { todo!() }
-    pub fn project(&self, namespace: &str) -> Project { todo!() }
+pub enum Shelf {
+    /// The definitions that runs are pinned to.
+    Plans,
+    /// Segments of runs' journals.
+    Journal,
+    /// Countersigned receipts.
+    Receipts,
+    /// Outputs.
+    Artifacts,
 }
+
+/// All namespaces' objects.
 #[derive(Clone, Debug)]
-pub struct Project;
+pub struct Store(Arc<dyn ObjectStore>);
+
+impl Store {
+    /// A store in a folder, which is made if need be. A write is on disk before it returns.
+    pub fn folder(path: &std::path::Path) -> Result<Self, StoreError> {
+        std::fs::create_dir_all(path)?;
+        Ok(Self(Arc::new(LocalFileSystem::new_with_prefix(path).map_err(StoreError::of)?.with_fsync(true))))
+    }
+
+    /// A store that lasts as long as its clones do.
+    pub fn in_memory() -> Self {
+        Self(Arc::new(InMemory::new()))
+    }
+
+    /// One namespace's part.
+    pub fn project(&self, namespace: &str) -> Project {
+        Project { objects: self.0.clone(), namespace: namespace.into() }
+    }
+}
+
+/// One namespace's objects.
+#[derive(Clone, Debug)]
+pub struct Project {
+    objects: Arc<dyn ObjectStore>,
+    namespace: Arc<str>,
+}
+
 impl Project {
-    pub async fn get(&self, shelf: Shelf, digest: &Digest) -> Result<Bytes, StoreError> { todo!() }
-    pub async fn put(&self, shelf: Shelf, bytes: Bytes) -> Result<Digest, StoreError> { todo!() }
-    pub async fn open_artifact(&self, digest: &Digest) -> Result<ByteStream, StoreError> { todo!() }
-    /// The next batches from sequence `from`, a few MiB at most; empty when there are no more yet.
-    pub async fn read_log(&self, attempt: &AttemptRef, from: u32) -> Result<Vec<LogBatch>, StoreError> { todo!() }
+    /// The bytes with this digest, checked against it.
+    pub async fn get(&self, shelf: Shelf, digest: &Digest) -> Result<Bytes, StoreError> {
+        let bytes = self.read(&self.shelved(shelf, digest)).await?;
+        check(*digest, Digest::of(&bytes)).map(|()| bytes)
+    }
+
+    /// Stores `bytes` under their digest.
+    pub async fn put(&self, shelf: Shelf, bytes: Bytes) -> Result<Digest, StoreError> {
+        let digest = Digest::of(&bytes);
+        self.write(&self.shelved(shelf, &digest), bytes).await.map(|()| digest)
+    }
+
+    /// What was last left under `key`, if anything.
+    pub async fn checkpoint(&self, key: &Digest) -> Result<Option<Bytes>, StoreError> {
+        found(self.read(&self.path(&["checkpoints", &key.hex()])).await)
+    }
+
+    /// Leaves `bytes` under `key`, in place of what was there.
+    pub async fn put_checkpoint(&self, key: &Digest, bytes: Bytes) -> Result<(), StoreError> {
+        self.write(&self.path(&["checkpoints", &key.hex()]), bytes).await
+    }
+
+    /// Each part is escaped, so none can reach into another folder.
+    fn path(&self, parts: &[&str]) -> Path {
+        [ROOT, &self.namespace].iter().chain(parts).copied().collect()
+    }
+
+    fn shelved(&self, shelf: Shelf, digest: &Digest) -> Path {
+        let folder = match shelf {
+            Shelf::Plans => "plans",
+            Shelf::Journal => "journal",
+            Shelf::Receipts => "receipts",
+            Shelf::Artifacts => "artifacts",
+        };
+        self.path(&[folder, &digest.hex()])
+    }
+
+    async fn read(&self, path: &Path) -> Result<Bytes, StoreError> {
+        self.objects.get(path).await.map_err(StoreError::of)?.bytes().await.map_err(StoreError::of)
+    }
+
+    async fn write(&self, path: &Path, bytes: Bytes) -> Result<(), StoreError> {
+        self.objects.put(path, bytes.into()).await.map(drop).map_err(StoreError::of)
+    }
+}
+
+fn check(expected: Digest, actual: Digest) -> Result<(), StoreError> {
+    if expected == actual { Ok(()) } else { Err(StoreError::Mismatch { expected, actual }) }
+}
+
+fn found<T>(result: Result<T, StoreError>) -> Result<Option<T>, StoreError> {
+    match result {
+        Err(StoreError::NotFound(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn keeps_namespaces_apart_and_notices_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::folder(folder.path()).unwrap();
+        let digest = store.project("a").put(Shelf::Plans, "plan".into()).await.unwrap();
+        assert_eq!(store.project("a").get(Shelf::Plans, &digest).await.unwrap(), "plan");
+        for other in ["b", "b/../a"] {
+            assert!(matches!(store.project(other).get(Shelf::Plans, &digest).await, Err(StoreError::NotFound(_))));
+        }
+
+        std::fs::write(folder.path().join("v1/a/plans").join(digest.hex()), "other").unwrap();
+        assert!(matches!(store.project("a").get(Shelf::Plans, &digest).await, Err(StoreError::Mismatch { .. })));
+    }
 }

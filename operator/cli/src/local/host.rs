@@ -43,6 +43,8 @@ impl LocalHost {
 }
 
 impl Host for LocalHost {
+    const HAS_CLUSTER: bool = false;
+
     async fn read_run(&self, key: &RunKey) -> Result<Option<WorkflowRun>, HostError> {
         let folder = self.home.folder(&key.name).ok().filter(super::folder::RunFolder::exists);
         folder.map(|folder| folder.read()).transpose().map_err(|error| HostError::Malformed(format!("{error:#}")))

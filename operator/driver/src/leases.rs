@@ -1,0 +1,72 @@
+//! The live attempts of all runs. Heartbeats stay here, and never cost a write.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::{Arc, Mutex},
+};
+
+use remit_api::{
+    Digest,
+    protocol::{Assignment, AttemptRef, Executor, LEASE},
+};
+use tokio::time::Instant;
+
+use crate::{RunKey, lock};
+
+#[derive(Default)]
+pub struct Leases(Mutex<HashMap<RunKey, BTreeMap<AttemptRef, Lease>>>);
+
+struct Lease {
+    assignment: Arc<Assignment>,
+    /// Who holds it, and when they were last heard from.
+    held: Option<(Executor, Instant)>,
+    uploads: BTreeSet<Digest>,
+}
+
+impl Leases {
+    /// Tells whether the attempt is new to this driver. One that is already held gets a full lease.
+    pub fn open(&self, assignment: &Assignment, holder: Option<&Executor>) -> bool {
+        let mut runs = lock(&self.0);
+        let leases = runs.entry(RunKey::from(&assignment.attempt.run)).or_default();
+        let is_new = !leases.contains_key(&assignment.attempt);
+        let fresh = || Lease { assignment: Arc::new(assignment.clone()), held: None, uploads: BTreeSet::new() };
+        let lease = leases.entry(assignment.attempt.clone()).or_insert_with(fresh);
+        lease.held = holder.map(|holder| (holder.clone(), Instant::now()));
+        is_new
+    }
+
+    pub fn grant(&self, attempt: &AttemptRef, holder: Executor) {
+        self.with(attempt, |lease| lease.held = Some((holder, Instant::now())));
+    }
+
+    pub fn close(&self, attempt: &AttemptRef) {
+        let (mut runs, key) = (lock(&self.0), RunKey::from(&attempt.run));
+        if runs.get_mut(&key).is_some_and(|leases| leases.remove(attempt).is_some() && leases.is_empty()) {
+            runs.remove(&key);
+        }
+    }
+
+    /// A claimed attempt's assignment and holder.
+    pub fn held(&self, attempt: &AttemptRef) -> Option<(Arc<Assignment>, Executor)> {
+        self.with(attempt, |lease| Some((lease.assignment.clone(), lease.held.as_ref()?.0.clone())))?
+    }
+
+    /// Counts an upload, and tells whether the attempt has an output left for it.
+    pub fn admit_upload(&self, attempt: &AttemptRef, digest: Digest) -> bool {
+        let admitted = self.with(attempt, |lease| {
+            let has_room = lease.uploads.len() < lease.assignment.contract.outputs.len();
+            lease.uploads.contains(&digest) || (has_room && lease.uploads.insert(digest))
+        });
+        admitted.unwrap_or(false)
+    }
+
+    /// A run's attempts, each with the end of its lease if it is held.
+    pub fn of_run(&self, key: &RunKey) -> Vec<(AttemptRef, Option<Instant>)> {
+        let end = |lease: &Lease| lease.held.as_ref().map(|(_, heard)| *heard + LEASE.into());
+        lock(&self.0).get(key).into_iter().flatten().map(|(attempt, lease)| (attempt.clone(), end(lease))).collect()
+    }
+
+    fn with<T>(&self, attempt: &AttemptRef, act: impl FnOnce(&mut Lease) -> T) -> Option<T> {
+        lock(&self.0).get_mut(&RunKey::from(&attempt.run))?.get_mut(attempt).map(act)
+    }
+}

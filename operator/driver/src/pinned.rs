@@ -1,0 +1,64 @@
+//! A pinned run in memory: advances it, and stores each step.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use remit_api::{Digest, WorkflowRun};
+use remit_engine::{Event, Need, Plan, Refusal, State, Step, World, advance};
+use remit_store::{Project, Shelf};
+
+use crate::{Driver, Host, errands::Errands, journal, unavailable};
+
+/// Fetched outputs are kept between steps, up to this many bytes.
+const MAX_KEPT_BYTES: usize = 16 << 20;
+
+pub struct Pinned<H> {
+    driver: Driver<H>,
+    project: Project,
+    pub errands: Arc<Errands<H>>,
+    pub plan: Plan,
+    pub state: State,
+    /// The segment that `state` ends at.
+    pub head: Digest,
+    blobs: BTreeMap<Digest, Vec<u8>>,
+}
+
+impl<H: Host> Pinned<H> {
+    pub fn new(driver: &Driver<H>, (plan, state, head): (Plan, State, Digest)) -> Self {
+        let (project, errands) = (driver.0.store.project(&state.run().namespace), Errands::new(driver.clone(), state.run().clone()));
+        Self { driver: driver.clone(), project, errands, plan, state, head, blobs: BTreeMap::new() }
+    }
+
+    /// The step that these events would make. Nothing is changed by asking.
+    pub async fn advance(&mut self, run: &WorkflowRun, events: &[Event]) -> Result<Step, Refusal> {
+        loop {
+            let (suspend, cancel, prices) = (run.spec.suspend, run.spec.cancel, &self.driver.0.prices);
+            let world = World { now: self.driver.now(), suspend, cancel, has_cluster: H::HAS_CLUSTER, prices, blobs: &self.blobs };
+            match advance(&self.plan, &self.state, events, &world) {
+                Ok(step) => {
+                    if self.blobs.values().map(Vec::len).sum::<usize>() > MAX_KEPT_BYTES {
+                        self.blobs.clear();
+                    }
+                    return Ok(step);
+                }
+                Err(Need(digests)) => {
+                    for digest in digests {
+                        let bytes = self.project.get(Shelf::Artifacts, &digest).await.map_err(unavailable)?;
+                        self.blobs.insert(digest, bytes.into());
+                    }
+                }
+            }
+        }
+    }
+
+    /// Stores the step's changes, and applies them. They count only once status names the new `head`.
+    pub async fn record(&mut self, step: &mut Step) -> Result<(), Refusal> {
+        if let Some(bytes) = step.artifact.take() {
+            self.project.put(Shelf::Artifacts, bytes.into()).await.map_err(unavailable)?;
+        }
+        if !step.changes.is_empty() {
+            self.head = journal::append(&self.project, Some(self.head), self.driver.now(), &step.changes).await?;
+            self.state.apply(std::mem::take(&mut step.changes));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! Checks a receipt against what was assigned, and its outputs against their contract, taking nobody's word.
+
+use std::collections::BTreeMap;
+
+use remit_api::{
+    Failure,
+    protocol::Assignment,
+    receipt::{Receipt, Statement},
+    signing::{PublicKey, Signed},
+    Artifact, Digest,
+};
+use remit_engine::{Refusal, Report, contract::Checker};
+use remit_store::{Project, Shelf, StoreError};
+
+use crate::unavailable;
+
+/// The receipt, if `key` signed it for this contract and input.
+pub fn open(signed: &Signed, key: &PublicKey, assignment: &Assignment) -> Result<Receipt, Refusal> {
+    let statement: Statement = signed.verify(key).map_err(|error| Refusal::Forbidden(format!("the receipt: {error}")))?;
+    let invalid = |cause: &str| Refusal::Invalid(format!("the receipt {cause}"));
+    let receipt = statement.into_receipt().ok_or_else(|| invalid("has other subjects than its outputs"))?;
+    let is_commit = |id: &String| matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let checks = [
+        (receipt.contract_digest == Digest::of_json(&assignment.contract), "is for another contract"),
+        (receipt.input_digest == Digest::of_json(&assignment.input), "is for another input"),
+        (receipt.artifacts.len() <= assignment.contract.outputs.len(), "lists more outputs than the contract"),
+        (receipt.commit.as_ref().is_none_or(is_commit), "names no commit id"),
+    ];
+    checks.iter().find(|(holds, _)| !holds).map_or(Ok(receipt), |(_, cause)| Err(invalid(cause)))
+}
+
+/// What the receipt comes to once its stored outputs have been checked again.
+pub async fn check(project: &Project, assignment: &Assignment, receipt: Receipt) -> Result<Report, Refusal> {
+    let Receipt { verdict, mut artifacts, failure, commit, spend, .. } = receipt;
+    let mut contents = BTreeMap::new();
+    for artifact in &artifacts {
+        let declared = assignment.contract.outputs.iter().find(|output| output.name == artifact.name);
+        let is_read = declared.is_some_and(|output| output.kind.is_value() && artifact.size <= output.size_limit());
+        contents.extend(fetch(project, artifact, is_read).await?.map(|bytes| (artifact.name.clone(), bytes)));
+    }
+    let checker = Checker::new(&assignment.contract).map_err(|failure| Refusal::Invalid(failure.message))?;
+    let found = checker.check(&assignment.input, verdict.as_deref(), &artifacts, &contents);
+    artifacts.retain(|artifact| found.values.contains_key(&artifact.name));
+    let failure = failure.map(|it| Failure::new(it.class, it.message)).or(found.breach);
+    let verdict = verdict.filter(|_| failure.is_none());
+    Ok(Report { verdict, failure, values: found.values, criteria: found.criteria, artifacts, receipt: None, commit, spend })
+}
+
+/// Makes sure that the artifact is stored, and gives its bytes if they are to be read.
+async fn fetch(project: &Project, artifact: &Artifact, is_read: bool) -> Result<Option<Vec<u8>>, Refusal> {
+    let refuse = |error: StoreError| match error {
+        StoreError::NotFound(_) => Refusal::Invalid(format!("the output {} is not in the store", artifact.name)),
+        StoreError::Mismatch { .. } => Refusal::Invalid(format!("the output {} is damaged: {error}", artifact.name)),
+        other => unavailable(other),
+    };
+    if project.artifact_size(&artifact.digest).await.map_err(refuse)? != artifact.size {
+        return Err(Refusal::Invalid(format!("the output {} is not of the size that is stated", artifact.name)));
+    }
+    if !is_read {
+        return Ok(None);
+    }
+    project.get(Shelf::Artifacts, &artifact.digest).await.map(|bytes| Some(bytes.into())).map_err(refuse)
+}

@@ -1,0 +1,122 @@
+//! What an executor may do: claim an attempt, and then act for that attempt alone.
+
+use std::sync::Arc;
+
+use remit_api::{
+    Digest, Duration, Output,
+    protocol::{Assignment, AttemptRef, Executor, LogBatch, MAX_LOG_BATCHES, Proof},
+    signing::Signed,
+};
+use remit_engine::{Event, Refusal, Report};
+use remit_store::{ByteStream, Project, Shelf, StoreError};
+
+use crate::{Driver, Host, receipts, unavailable};
+
+/// An hour, and five minutes for a clock that is ahead.
+const LONGEST_PROOF: Duration = Duration::from_secs(65 * 60);
+
+/// One claimed attempt's rights.
+pub struct Session<H> {
+    driver: Driver<H>,
+    assignment: Arc<Assignment>,
+    holder: Executor,
+}
+
+impl<H: Host> Driver<H> {
+    /// Commits the attempt to this executor. The same executor gets the same answer again, and any other is refused.
+    pub async fn claim(&self, attempt: &AttemptRef, executor: Executor) -> Result<Assignment, Refusal> {
+        self.tell(&attempt.run, Some(Event::Claimed(attempt.clone(), executor))).await?;
+        Ok((*self.session(attempt).await?.assignment).clone())
+    }
+
+    /// For an executor in this process. It renews the lease, so it is also the heartbeat.
+    pub async fn session(&self, attempt: &AttemptRef) -> Result<Session<H>, Refusal> {
+        self.held(attempt).await.inspect(Session::renew)
+    }
+
+    /// As [`Self::session`], for the bearer of a [`Proof`] that the attempt's holder has signed.
+    pub async fn authenticate(&self, token: &str) -> Result<Session<H>, Refusal> {
+        let forbidden = |error| Refusal::Forbidden(format!("the token: {error}"));
+        let signed = Signed::from_token(token).map_err(forbidden)?;
+        let session = self.held(&signed.unverified::<Proof>().map_err(forbidden)?.attempt).await?;
+        let (proof, now) = (signed.verify::<Proof>(&session.holder.key).map_err(forbidden)?, self.now());
+        if !(now..=LONGEST_PROOF.after(now)).contains(&proof.expires) {
+            return Err(Refusal::Forbidden("the token has expired, or lasts more than an hour".to_owned()));
+        }
+        session.renew();
+        Ok(session)
+    }
+
+    async fn held(&self, attempt: &AttemptRef) -> Result<Session<H>, Refusal> {
+        if self.0.leases.held(attempt).is_none() {
+            // After a restart, leases come back only as their run is opened.
+            self.tell(&attempt.run, None).await?;
+        }
+        let over = || Refusal::Gone(format!("attempt {} of {} is over", attempt.number, attempt.node));
+        let (assignment, holder) = self.0.leases.held(attempt).ok_or_else(over)?;
+        Ok(Session { driver: self.clone(), assignment, holder })
+    }
+}
+
+impl<H: Host> Session<H> {
+    /// The attempt.
+    pub fn attempt(&self) -> &AttemptRef {
+        &self.assignment.attempt
+    }
+
+    /// Stores the next part of its log.
+    pub async fn log(&self, batch: &LogBatch) -> Result<(), Refusal> {
+        if batch.sequence >= MAX_LOG_BATCHES {
+            return Err(Refusal::Invalid(format!("a log may have at most {MAX_LOG_BATCHES} batches")));
+        }
+        self.project().append_log(self.attempt(), batch).await.map_err(unavailable)
+    }
+
+    /// Opens one of the files that its input names.
+    pub async fn download(&self, digest: &Digest) -> Result<ByteStream, Refusal> {
+        if !self.assignment.files.iter().any(|file| file.artifact.digest == *digest) {
+            return Err(Refusal::Forbidden(format!("{digest} is not among this attempt's inputs")));
+        }
+        self.project().open_artifact(digest).await.map_err(refusal)
+    }
+
+    /// Stores one of its outputs.
+    pub async fn upload(&self, digest: &Digest, bytes: ByteStream) -> Result<(), Refusal> {
+        if !self.driver.0.leases.admit_upload(self.attempt(), *digest) {
+            return Err(Refusal::Forbidden("the attempt has uploaded as many outputs as it declares".to_owned()));
+        }
+        let limit = self.assignment.contract.outputs.iter().map(Output::size_limit).max().unwrap_or(0);
+        self.project().put_artifact(digest, bytes, limit).await.map_err(refusal)
+    }
+
+    /// Verifies the receipt, checks the contract again and countersigns. It returns once the result is committed.
+    pub async fn complete(&self, signed: Signed) -> Result<(), Refusal> {
+        let receipt = receipts::open(&signed, &self.holder.key, &self.assignment)?;
+        if receipt.attempt != *self.attempt() || receipt.executor != self.holder {
+            return Err(Refusal::Forbidden("the receipt is for another attempt or executor".to_owned()));
+        }
+        let claims_success = receipt.failure.is_none();
+        let report = receipts::check(&self.project(), &self.assignment, receipt).await?;
+        // A claim that the check has refuted is kept as evidence, but not vouched for.
+        let is_refuted = claims_success && report.failure.is_some();
+        let signed = if is_refuted { signed } else { signed.countersign(&self.driver.0.key) };
+        let stored = self.project().put(Shelf::Receipts, serde_json::json!(signed).to_string().into()).await;
+        let report = Report { receipt: Some(stored.map_err(unavailable)?), ..report };
+        self.driver.tell(&self.attempt().run, Some(Event::Reported(self.attempt().clone(), Box::new(report)))).await
+    }
+
+    fn renew(&self) {
+        self.driver.0.leases.grant(self.attempt(), self.holder.clone());
+    }
+
+    fn project(&self) -> Project {
+        self.driver.0.store.project(&self.attempt().run.namespace)
+    }
+}
+
+fn refusal(error: StoreError) -> Refusal {
+    match error {
+        StoreError::NotFound(_) | StoreError::Mismatch { .. } | StoreError::TooLarge { .. } => Refusal::Invalid(error.to_string()),
+        other => unavailable(other),
+    }
+}

@@ -1,0 +1,192 @@
+//! One turn of a run's task: fetch, advance, commit, act.
+//!
+//! Status is the only commit point. Whenever it is in doubt what status holds, the task forgets the run, and the next
+//! turn reads it again and replays the journal that it names.
+
+use remit_api::{WorkflowRun, WorkflowRunStatus, clip, protocol::RunRef};
+use remit_engine::{Action as Wanted, Event, Refusal, unpinned_status};
+
+use crate::{Action, Host, HostError, journal, open_run, pin::Obstacle, pinned::Pinned, task::Task, unavailable};
+
+/// Writes that may lose to other writers in a row, before the turn gives way.
+const MAX_CONFLICTS: usize = 8;
+const TROUBLE: &str = "Remit to get past a fault: ";
+
+type Answers = Vec<Result<(), Refusal>>;
+
+impl<H: Host> Task<H> {
+    /// Commits each event to the run with its UID, and gives an answer for each.
+    pub(crate) async fn turn(&mut self, events: &[(String, Option<Event>)]) -> Result<Answers, Refusal> {
+        for _ in 0..MAX_CONFLICTS {
+            let outcome = self.try_turn(events).await;
+            if let Ok(Some(answers)) = outcome {
+                return Ok(answers);
+            }
+            (self.run, self.pinned) = (None, None);
+            outcome?;
+        }
+        Err(unavailable(HostError::Conflict))
+    }
+
+    /// `None` means that the run changed under the turn.
+    async fn try_turn(&mut self, events: &[(String, Option<Event>)]) -> Result<Option<Answers>, Refusal> {
+        if self.run.is_none() {
+            self.read().await?;
+        }
+        let is_restart = self.pinned.is_none();
+        // A Decision that ended its run may be brought again, and must then be told that it counted.
+        let has_decision = events.iter().any(|(_, event)| matches!(event, Some(Event::Decided(..))));
+        if is_restart && !self.open(has_decision).await? {
+            return Ok(None);
+        }
+        let (Some(run), Some(pinned)) = (&self.run, &mut self.pinned) else {
+            self.let_go_of_all_but(&[]);
+            return Ok(Some(vec![Err(Refusal::Gone(self.why_closed())); events.len()]));
+        };
+
+        let id = pinned.state.run().clone();
+        let own = events.iter().filter(|(uid, _)| *uid == id.uid).filter_map(|(_, event)| event.clone());
+        let own: Vec<Event> = own.chain(is_restart.then_some(Event::Restarted)).collect();
+        let mut step = pinned.advance(run, &own).await?;
+        pinned.record(&mut step).await?;
+        let shown = run.status.as_ref().map(|status| (status.journal, status.observed_generation));
+        if is_restart || shown != Some((Some(pinned.head), run.metadata.generation)) {
+            let status = pinned.state.status(&pinned.plan, run.metadata.generation, pinned.head);
+            if !self.write(status).await? {
+                return Ok(None);
+            }
+        }
+
+        self.wake_at = step.wake_at;
+        if is_restart {
+            self.let_go_of_all_but(&step.actions);
+        }
+        for action in step.actions {
+            self.act(&id, action).await;
+        }
+        let mut answers = step.answers.into_iter();
+        let answer = |(uid, event): &(String, Option<Event>)| match event {
+            _ if *uid != id.uid => Err(Refusal::Gone(format!("{} is now another run of that name", id.name))),
+            Some(_) => answers.next().unwrap_or(Ok(())),
+            None => Ok(()),
+        };
+        Ok(Some(events.iter().map(answer).collect()))
+    }
+
+    async fn read(&mut self) -> Result<(), Refusal> {
+        self.run = match self.driver.0.host.read_run(&self.key).await {
+            Err(HostError::Malformed(_)) => None,
+            read => read.map_err(unavailable)?,
+        };
+        let head = self.run.as_ref().and_then(journal::head);
+        self.pinned.take_if(|pinned| Some(pinned.head) != head);
+        Ok(())
+    }
+
+    /// Replays or pins the run, if it has a use for its state. `false` means that a write lost to another.
+    async fn open(&mut self, even_if_ended: bool) -> Result<bool, Refusal> {
+        let Some(run) = &self.run else { return Ok(true) };
+        let (driver, head) = (&self.driver, journal::head(run));
+        if let Some(ended) = run.status.as_ref().filter(|it| it.phase.is_finished() && !(even_if_ended && head.is_some())) {
+            return self.write(WorkflowRunStatus { observed_generation: run.metadata.generation, ..ended.clone() }).await;
+        }
+        if let Some((state, head)) = open_run(&driver.0.store, run).await?.zip(head) {
+            let plan = journal::plan(&driver.0.store.project(&self.key.namespace), &state.plan()).await?;
+            self.pinned = Some(Pinned::new(driver, (plan, state, head)));
+            return Ok(true);
+        }
+        let (namespace, name) = (self.key.namespace.clone(), self.key.name.clone());
+        let id = RunRef { namespace, name, uid: run.metadata.uid.clone().unwrap_or_default() };
+        match driver.pin(id, &run.spec).await {
+            Ok(pinned) => self.pinned = Some(Pinned::new(driver, pinned)),
+            Err(Obstacle::Trouble(trouble)) => return Err(trouble),
+            Err(Obstacle::Found(blocking)) => {
+                let unpinned = unpinned_status(run, &blocking, driver.now());
+                self.wake_at = Some(unpinned.deadline);
+                return self.write(unpinned.status).await;
+            }
+        }
+        Ok(true)
+    }
+
+    /// Writes `status` if it is new. `false` means that the run's spec or journal is no longer what it was made from.
+    async fn write(&mut self, status: WorkflowRunStatus) -> Result<bool, Refusal> {
+        let host = &self.driver.0.host;
+        let Some(mut run) = self.run.take_if(|run| run.status.as_ref() != Some(&status)) else { return Ok(true) };
+        let basis = |run: &WorkflowRun| (run.metadata.uid.clone(), run.metadata.generation, journal::head(run));
+        let made_from = basis(&run);
+        run.status = Some(status);
+        for _ in 0..MAX_CONFLICTS {
+            match host.write_status(&run).await {
+                Err(HostError::Conflict) => {}
+                written => {
+                    self.run = Some(written.map_err(unavailable)?);
+                    return Ok(true);
+                }
+            }
+            // A new label or annotation is no reason to replay the journal.
+            match host.read_run(&self.key).await.map_err(unavailable)? {
+                Some(fresh) if basis(&fresh) == made_from => run.metadata = fresh.metadata,
+                _ => break,
+            }
+        }
+        Ok(false)
+    }
+
+    /// Says in status why the run does not move, if status at least can be written.
+    pub(crate) async fn show_trouble(&mut self, trouble: &Refusal) {
+        if self.read().await.is_ok()
+            && let Some(run) = &self.run
+            && let status = run.status.clone().unwrap_or_default()
+            && !status.phase.is_finished()
+            && !status.waiting_for.as_ref().is_some_and(|it| it.starts_with(TROUBLE))
+        {
+            let waiting_for = Some(format!("{TROUBLE}{}", clip(&trouble.to_string(), 400)));
+            let _ = self.write(WorkflowRunStatus { waiting_for, ..status }).await;
+        }
+        self.run = None;
+    }
+
+    async fn act(&mut self, run: &RunRef, action: Wanted) {
+        let (host, leases) = (&self.driver.0.host, &self.driver.0.leases);
+        let Some(errands) = self.pinned.as_ref().map(|pinned| pinned.errands.clone()) else { return };
+        match action {
+            Wanted::Start(assignment, holder) => {
+                if leases.open(&assignment, holder.as_ref()) {
+                    host.act(Action::Start { assignment, holder });
+                }
+            }
+            Wanted::Grant(attempt, holder) => leases.grant(&attempt, holder),
+            Wanted::Stop(attempt) => {
+                leases.close(&attempt);
+                host.act(Action::Stop(attempt));
+            }
+            Wanted::Watch(watch) => {
+                self.watches.insert((run.clone(), watch.node.clone()));
+                host.act(Action::Watch(watch));
+            }
+            Wanted::Unwatch(node) => {
+                self.watches.remove(&(run.clone(), node.clone()));
+                host.act(Action::Unwatch { run: run.clone(), node });
+            }
+            Wanted::Recall(recall) => errands.recall(*recall),
+            Wanted::Remember(key, checkpoint) => errands.remember(key, &checkpoint).await,
+            Wanted::Collect(collection) => errands.collect(collection),
+            Wanted::Announce(notice) => host.act(Action::Announce { run: run.clone(), notice }),
+        }
+    }
+
+    /// Ends what is left of a deleted run, or of a step that was committed without this task learning so.
+    fn let_go_of_all_but(&mut self, outstanding: &[Wanted]) {
+        let (host, leases) = (&self.driver.0.host, &self.driver.0.leases);
+        for (attempt, _) in leases.of_run(&self.key) {
+            if !outstanding.iter().any(|action| matches!(action, Wanted::Start(it, _) if it.attempt == attempt)) {
+                leases.close(&attempt);
+                host.act(Action::Stop(attempt));
+            }
+        }
+        for (run, node) in std::mem::take(&mut self.watches) {
+            host.act(Action::Unwatch { run, node });
+        }
+    }
+}
