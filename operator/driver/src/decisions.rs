@@ -26,19 +26,31 @@ impl Stamped {
 
 impl<H: Host> Driver<H> {
     /// Checks that `author` may make this Decision now, and gives the stamp to write into it.
-    pub async fn stamp(&self, namespace: &str, decision: &DecisionSpec, author: Identity, sign: bool) -> Result<Stamp, Refusal> {
+    pub async fn stamp(
+        &self,
+        namespace: &str,
+        decision: &DecisionSpec,
+        author: Identity,
+        sign: bool,
+    ) -> Result<Stamp, Refusal> {
         let key = RunKey { namespace: namespace.to_owned(), name: decision.run.clone() };
-        let stamp = self.ask(key, |reply| Request::Stamp { decision: Box::new(decision.clone()), author, reply }).await?;
+        let stamp =
+            self.ask(key, |reply| Request::Stamp { decision: Box::new(decision.clone()), author, reply }).await?;
         let signature = sign.then(|| self.0.key.sign_detached(&Stamped::new(namespace, decision, &stamp)));
         Ok(Stamp { signature, ..stamp })
     }
 
     /// Verifies the stamp, checks again, and returns once the Decision is committed. An `id` counts only once.
     pub async fn decide(&self, namespace: &str, id: &str, decision: &DecisionSpec) -> Result<(), Refusal> {
-        let unsigned = || Refusal::Forbidden("spec.stamp: this installation's admission did not sign the Decision".to_owned());
+        let unsigned =
+            || Refusal::Forbidden("spec.stamp: this installation's admission did not sign the Decision".to_owned());
         let stamp = decision.stamp.as_ref().ok_or_else(unsigned)?;
         let signature = stamp.signature.as_ref().ok_or_else(unsigned)?;
-        self.0.key.public_key().verify_detached(&Stamped::new(namespace, decision, stamp), signature).map_err(|_| unsigned())?;
+        self.0
+            .key
+            .public_key()
+            .verify_detached(&Stamped::new(namespace, decision, stamp), signature)
+            .map_err(|_| unsigned())?;
 
         let key = RunKey { namespace: namespace.to_owned(), name: decision.run.clone() };
         let event = Some(Event::Decided(id.to_owned(), Box::new(decision.clone())));

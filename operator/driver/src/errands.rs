@@ -44,7 +44,8 @@ impl<H: Host> Errands<H> {
 
     /// If this fails, another run only does the work again.
     pub async fn remember(&self, key: Digest, checkpoint: &Checkpoint) {
-        let stored = async { self.project.put_checkpoint(&key, journal::encode(checkpoint)?.into()).await.map_err(unavailable) };
+        let stored =
+            async { self.project.put_checkpoint(&key, journal::encode(checkpoint)?.into()).await.map_err(unavailable) };
         if let Err(error) = stored.await {
             tracing::warn!(run = self.run.name, %error, "cannot keep a result for reuse");
         }
@@ -59,7 +60,9 @@ impl<H: Host> Errands<H> {
         let mut failures = 0;
         loop {
             match errand().await {
-                Err(Refusal::Unavailable(cause)) => tracing::warn!(run = self.run.name, cause, "an errand will be tried again"),
+                Err(Refusal::Unavailable(cause)) => {
+                    tracing::warn!(run = self.run.name, cause, "an errand will be tried again")
+                }
                 outcome => return outcome,
             }
             failures += 1;
@@ -71,7 +74,8 @@ impl<H: Host> Errands<H> {
     async fn find(&self, recall: &Recall) -> Result<Report, Refusal> {
         let mut receipt = Err("the earlier run never started".to_owned());
         if let Some(last) = recall.journal {
-            receipt = recall.in_earlier_run(self.earlier.get_or_try_init(|| journal::replay(&self.project, last)).await?);
+            receipt =
+                recall.in_earlier_run(self.earlier.get_or_try_init(|| journal::replay(&self.project, last)).await?);
         }
         if let Some(key) = recall.key.filter(|_| receipt.is_err()) {
             let stored = self.project.checkpoint(&key).await.map_err(unavailable)?;
@@ -89,7 +93,9 @@ impl<H: Host> Errands<H> {
         let signed = signed.ok_or_else(|| Refusal::Gone("its receipt is missing or damaged".to_owned()))?;
         let receipt = receipts::open(&signed, &self.driver.0.key.public_key(), &recall.assignment)?;
         match receipts::check(&self.project, &recall.assignment, receipt).await? {
-            Report { failure: Some(failure), .. } => Err(Refusal::Gone(format!("its result no longer holds: {failure}"))),
+            Report { failure: Some(failure), .. } => {
+                Err(Refusal::Gone(format!("its result no longer holds: {failure}")))
+            }
             report => Ok(Report { receipt: Some(digest), ..report }),
         }
     }
@@ -105,7 +111,11 @@ impl<H: Host> Errands<H> {
                 let entries = batches.iter().flat_map(|batch| &batch.entries);
                 for it in entries.filter(|it| collection.kinds.is_empty() || collection.kinds.contains(&it.kind)) {
                     let is_full = lines.len() >= MAX_COLLECTED_BYTES;
-                    let (kind, text) = if is_full { (json!("runner"), "the rest is cut, at 64 MiB") } else { (json!(it.kind), &*it.text) };
+                    let (kind, text) = if is_full {
+                        (json!("runner"), "the rest is cut, at 64 MiB")
+                    } else {
+                        (json!(it.kind), &*it.text)
+                    };
                     let line = json!({"node": attempt.node, "attempt": attempt.number, "time": it.time, "kind": kind, "text": text});
                     lines.extend([line.to_string().as_str(), "\n"]);
                     if is_full {

@@ -19,10 +19,18 @@ pub trait Host: Send + Sync + 'static {
     fn write_status(&self, run: &WorkflowRun) -> impl Future<Output = Result<WorkflowRun, HostError>> + Send;
 
     /// Reads a Workflow.
-    fn workflow(&self, namespace: &str, name: &str) -> impl Future<Output = Result<Option<WorkflowSpec>, HostError>> + Send;
+    fn workflow(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> impl Future<Output = Result<Option<WorkflowSpec>, HostError>> + Send;
 
     /// Reads an AgentRole.
-    fn role(&self, namespace: &str, name: &str) -> impl Future<Output = Result<Option<AgentRoleSpec>, HostError>> + Send;
+    fn role(
+        &self,
+        namespace: &str,
+        name: &str,
+    ) -> impl Future<Output = Result<Option<AgentRoleSpec>, HostError>> + Send;
 
     /// Called after the write, in order. It must not block, and the same action may come again after a restart.
     fn act(&self, action: Action);

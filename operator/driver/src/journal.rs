@@ -43,7 +43,12 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
 }
 
 /// Stores a segment. It counts only once a status write has named it.
-pub async fn append(project: &Project, previous: Option<Digest>, time: Timestamp, changes: &Changes) -> Result<Digest, Refusal> {
+pub async fn append(
+    project: &Project,
+    previous: Option<Digest>,
+    time: Timestamp,
+    changes: &Changes,
+) -> Result<Digest, Refusal> {
     project.put(Shelf::Journal, encode(Segment { previous, time, changes })?.into()).await.map_err(unavailable)
 }
 

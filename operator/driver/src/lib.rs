@@ -112,7 +112,12 @@ impl<H: Host> Driver<H> {
     }
 
     /// Reports a watched object, its absence, or a failure to read it, which fails the node.
-    pub async fn observe(&self, run: &RunRef, node: &NodePath, object: Result<Option<serde_json::Value>, Failure>) -> Result<(), Refusal> {
+    pub async fn observe(
+        &self,
+        run: &RunRef,
+        node: &NodePath,
+        object: Result<Option<serde_json::Value>, Failure>,
+    ) -> Result<(), Refusal> {
         self.tell(run, Some(Event::Observed(node.clone(), object))).await
     }
 

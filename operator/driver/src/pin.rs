@@ -43,9 +43,12 @@ impl<H: Host> Driver<H> {
         loop {
             let reached = known.reach(root);
             if reached.len() > MAX_DEFINITIONS {
-                return Err(HostError::Malformed(format!("{root} reaches more than {MAX_DEFINITIONS} roles and workflows")));
+                return Err(HostError::Malformed(format!(
+                    "{root} reaches more than {MAX_DEFINITIONS} roles and workflows"
+                )));
             }
-            let wanted: Vec<Reference> = reached.into_iter().filter(|it| !known.contains(it) && asked.insert(it.clone())).collect();
+            let wanted: Vec<Reference> =
+                reached.into_iter().filter(|it| !known.contains(it) && asked.insert(it.clone())).collect();
             if wanted.is_empty() {
                 return Ok(known);
             }
@@ -54,7 +57,9 @@ impl<H: Host> Driver<H> {
                     Reference::Workflow(name) => {
                         known.workflows.extend(self.0.host.workflow(namespace, &name).await?.map(|spec| (name, spec)));
                     }
-                    Reference::Role(name) => known.roles.extend(self.0.host.role(namespace, &name).await?.map(|spec| (name, spec))),
+                    Reference::Role(name) => {
+                        known.roles.extend(self.0.host.role(namespace, &name).await?.map(|spec| (name, spec)))
+                    }
                     Reference::Run => {}
                 }
             }
@@ -84,13 +89,15 @@ impl<H: Host> Driver<H> {
         let namespace = &id.namespace.clone();
         let earlier = self.earlier_run(namespace, spec).await?;
         let library = self.definitions(namespace, spec).await?;
-        let plan = Plan::compile(&Reference::root_of(spec).unwrap_or(Reference::Run), &library).map_err(Obstacle::Found)?;
+        let plan =
+            Plan::compile(&Reference::root_of(spec).unwrap_or(Reference::Run), &library).map_err(Obstacle::Found)?;
         let earlier = match &earlier {
             Some(run) => open_run(&self.0.store, run).await?.zip(journal::head(run)),
             None => None,
         };
         let now = self.now();
-        let first = Changes::pin(&plan, id, spec, self.limits(), earlier.as_ref().map(|(state, head)| (state, *head)), now);
+        let first =
+            Changes::pin(&plan, id, spec, self.limits(), earlier.as_ref().map(|(state, head)| (state, *head)), now);
         let first = first.map_err(Obstacle::Found)?;
         self.store_plan(namespace, &plan).await?;
         let head = journal::append(&self.0.store.project(namespace), None, now, &first).await?;
@@ -101,7 +108,10 @@ impl<H: Host> Driver<H> {
         const REVISION: &str = "spec.workflowRef.revision";
         let root = Reference::root_of(spec).unwrap_or(Reference::Run);
         let Some(revision) = spec.workflow_ref.as_ref().and_then(|workflow| workflow.revision) else {
-            return self.library(namespace, &root, Library::default()).await.map_err(|it| Obstacle::of_host("spec", it));
+            return self
+                .library(namespace, &root, Library::default())
+                .await
+                .map_err(|it| Obstacle::of_host("spec", it));
         };
         let plan = match self.0.store.project(namespace).get(Shelf::Plans, &revision).await {
             Err(StoreError::NotFound(_)) => None,

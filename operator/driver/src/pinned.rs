@@ -24,7 +24,8 @@ pub struct Pinned<H> {
 
 impl<H: Host> Pinned<H> {
     pub fn new(driver: &Driver<H>, (plan, state, head): (Plan, State, Digest)) -> Self {
-        let (project, errands) = (driver.0.store.project(&state.run().namespace), Errands::new(driver.clone(), state.run().clone()));
+        let (project, errands) =
+            (driver.0.store.project(&state.run().namespace), Errands::new(driver.clone(), state.run().clone()));
         Self { driver: driver.clone(), project, errands, plan, state, head, blobs: BTreeMap::new() }
     }
 
@@ -32,7 +33,14 @@ impl<H: Host> Pinned<H> {
     pub async fn advance(&mut self, run: &WorkflowRun, events: &[Event]) -> Result<Step, Refusal> {
         loop {
             let (suspend, cancel, prices) = (run.spec.suspend, run.spec.cancel, &self.driver.0.prices);
-            let world = World { now: self.driver.now(), suspend, cancel, has_cluster: H::HAS_CLUSTER, prices, blobs: &self.blobs };
+            let world = World {
+                now: self.driver.now(),
+                suspend,
+                cancel,
+                has_cluster: H::HAS_CLUSTER,
+                prices,
+                blobs: &self.blobs,
+            };
             match advance(&self.plan, &self.state, events, &world) {
                 Ok(step) => {
                     if self.blobs.values().map(Vec::len).sum::<usize>() > MAX_KEPT_BYTES {

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 
 use remit_api::{
-    Failure,
+    Artifact, Digest, Failure,
     protocol::Assignment,
     receipt::{Receipt, Statement},
     signing::{PublicKey, Signed},
-    Artifact, Digest,
 };
 use remit_engine::{Refusal, Report, contract::Checker};
 use remit_store::{Project, Shelf, StoreError};
@@ -16,7 +15,8 @@ use crate::unavailable;
 
 /// The receipt, if `key` signed it for this contract and input.
 pub fn open(signed: &Signed, key: &PublicKey, assignment: &Assignment) -> Result<Receipt, Refusal> {
-    let statement: Statement = signed.verify(key).map_err(|error| Refusal::Forbidden(format!("the receipt: {error}")))?;
+    let statement: Statement =
+        signed.verify(key).map_err(|error| Refusal::Forbidden(format!("the receipt: {error}")))?;
     let invalid = |cause: &str| Refusal::Invalid(format!("the receipt {cause}"));
     let receipt = statement.into_receipt().ok_or_else(|| invalid("has other subjects than its outputs"))?;
     let is_commit = |id: &String| matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -43,7 +43,16 @@ pub async fn check(project: &Project, assignment: &Assignment, receipt: Receipt)
     artifacts.retain(|artifact| found.values.contains_key(&artifact.name));
     let failure = failure.map(|it| Failure::new(it.class, it.message)).or(found.breach);
     let verdict = verdict.filter(|_| failure.is_none());
-    Ok(Report { verdict, failure, values: found.values, criteria: found.criteria, artifacts, receipt: None, commit, spend })
+    Ok(Report {
+        verdict,
+        failure,
+        values: found.values,
+        criteria: found.criteria,
+        artifacts,
+        receipt: None,
+        commit,
+        spend,
+    })
 }
 
 /// Makes sure that the artifact is stored, and gives its bytes if they are to be read.

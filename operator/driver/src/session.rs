@@ -116,7 +116,9 @@ impl<H: Host> Session<H> {
 
 fn refusal(error: StoreError) -> Refusal {
     match error {
-        StoreError::NotFound(_) | StoreError::Mismatch { .. } | StoreError::TooLarge { .. } => Refusal::Invalid(error.to_string()),
+        StoreError::NotFound(_) | StoreError::Mismatch { .. } | StoreError::TooLarge { .. } => {
+            Refusal::Invalid(error.to_string())
+        }
         other => unavailable(other),
     }
 }

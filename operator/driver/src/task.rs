@@ -3,7 +3,10 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use jiff::Timestamp;
-use remit_api::{DecisionSpec, Digest, Identity, NodePath, Stamp, WorkflowRun, protocol::{LEASE, RunRef}};
+use remit_api::{
+    DecisionSpec, Digest, Identity, NodePath, Stamp, WorkflowRun,
+    protocol::{LEASE, RunRef},
+};
 use remit_engine::{Event, Refusal};
 use tokio::{
     sync::{mpsc::UnboundedReceiver, oneshot},
@@ -77,7 +80,8 @@ impl<H: Host> Task<H> {
             return tokio::time::sleep(pause_after(self.failures)).await;
         }
         loop {
-            let timer = self.wake_at.map(|at| Duration::try_from(at.duration_since(self.driver.now())).unwrap_or_default());
+            let timer =
+                self.wake_at.map(|at| Duration::try_from(at.duration_since(self.driver.now())).unwrap_or_default());
             let leases = self.driver.0.leases.of_run(&self.key).into_iter().filter_map(|(_, end)| end);
             match leases.chain(timer.map(|left| Instant::now() + left.min(LONGEST_SLEEP))).min() {
                 Some(due) if due <= Instant::now() => return,
@@ -103,8 +107,16 @@ impl<H: Host> Task<H> {
                 }
             }
         }
-        for (attempt, _) in self.driver.0.leases.of_run(&self.key).into_iter().filter(|(_, end)| end.is_some_and(|it| it <= Instant::now())) {
-            events.push((attempt.run.uid.clone(), Some(Event::Lost(attempt, format!("no heartbeat came for {LEASE}")))));
+        for (attempt, _) in self
+            .driver
+            .0
+            .leases
+            .of_run(&self.key)
+            .into_iter()
+            .filter(|(_, end)| end.is_some_and(|it| it <= Instant::now()))
+        {
+            events
+                .push((attempt.run.uid.clone(), Some(Event::Lost(attempt, format!("no heartbeat came for {LEASE}")))));
         }
 
         let turn = self.turn(&events).await;
@@ -127,8 +139,10 @@ impl<H: Host> Task<H> {
 
     async fn try_decision(&mut self, decision: DecisionSpec, author: Identity) -> Result<Stamp, Refusal> {
         let closed = Refusal::Gone(format!("spec.run: {}", self.why_closed()));
-        let (run, pinned) = self.run.as_ref().zip(self.pinned.as_mut()).filter(|(_, it)| !it.state.is_finished()).ok_or(closed)?;
-        let evidence = pinned.state.node(&decision.node).and_then(|node| node.evidence_digest).unwrap_or(Digest::of(&[]));
+        let (run, pinned) =
+            self.run.as_ref().zip(self.pinned.as_mut()).filter(|(_, it)| !it.state.is_finished()).ok_or(closed)?;
+        let evidence =
+            pinned.state.node(&decision.node).and_then(|node| node.evidence_digest).unwrap_or(Digest::of(&[]));
         let stamp = Stamp { author, run_uid: pinned.state.run().uid.clone(), evidence, signature: None };
         let trial = Event::Decided(String::new(), Box::new(DecisionSpec { stamp: Some(stamp.clone()), ..decision }));
         pinned.advance(run, &[trial]).await?.answers.pop().unwrap_or(Ok(())).map(|()| stamp)

@@ -87,8 +87,12 @@ impl<H: Host> Task<H> {
     async fn open(&mut self, even_if_ended: bool) -> Result<bool, Refusal> {
         let Some(run) = &self.run else { return Ok(true) };
         let (driver, head) = (&self.driver, journal::head(run));
-        if let Some(ended) = run.status.as_ref().filter(|it| it.phase.is_finished() && !(even_if_ended && head.is_some())) {
-            return self.write(WorkflowRunStatus { observed_generation: run.metadata.generation, ..ended.clone() }).await;
+        if let Some(ended) =
+            run.status.as_ref().filter(|it| it.phase.is_finished() && !(even_if_ended && head.is_some()))
+        {
+            return self
+                .write(WorkflowRunStatus { observed_generation: run.metadata.generation, ..ended.clone() })
+                .await;
         }
         if let Some((state, head)) = open_run(&driver.0.store, run).await?.zip(head) {
             let plan = journal::plan(&driver.0.store.project(&self.key.namespace), &state.plan()).await?;

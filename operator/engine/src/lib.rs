@@ -46,7 +46,7 @@ pub use self::{
     plan::{Plan, UnreadablePlan},
     prices::Prices,
     run::{
-        Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State, Step,
-        Unpinned, World, advance, unpinned_status,
+        Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State,
+        Step, Unpinned, World, advance, unpinned_status,
     },
 };

@@ -69,7 +69,11 @@ impl InputSchema {
         let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
         let defaults = properties.filter_map(|(name, property)| Some((name.clone(), property.get("default")?.clone())));
         let required = schema.get("required").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
-        Ok(Self { schema: Schema::new(schema)?, defaults: defaults.collect(), required: required.map(str::to_owned).collect() })
+        Ok(Self {
+            schema: Schema::new(schema)?,
+            defaults: defaults.collect(),
+            required: required.map(str::to_owned).collect(),
+        })
     }
 
     /// The properties that an input must bring itself.

@@ -25,7 +25,8 @@ impl Project {
 
     /// Stores an artifact of at most `limit` bytes. Nobody sees it unless it is whole and has this digest.
     pub async fn put_artifact(&self, digest: &Digest, bytes: ByteStream, limit: u64) -> Result<(), StoreError> {
-        let mut writer = BufWriter::new(self.objects.clone(), self.shelved(Shelf::Artifacts, digest)).with_max_concurrency(2);
+        let mut writer =
+            BufWriter::new(self.objects.clone(), self.shelved(Shelf::Artifacts, digest)).with_max_concurrency(2);
         if let Err(error) = copy(bytes, &mut writer, limit).await.and_then(|actual| check(*digest, actual)) {
             // The first error is the one to tell.
             let _ = writer.abort().await;
@@ -54,7 +55,8 @@ mod tests {
     use crate::Store;
 
     fn pieces(bytes: &[u8]) -> ByteStream {
-        futures::stream::iter(bytes.chunks(1 << 20).map(|piece| Ok(Bytes::copy_from_slice(piece))).collect::<Vec<_>>()).boxed()
+        futures::stream::iter(bytes.chunks(1 << 20).map(|piece| Ok(Bytes::copy_from_slice(piece))).collect::<Vec<_>>())
+            .boxed()
     }
 
     #[tokio::test]
@@ -67,8 +69,14 @@ mod tests {
             let (digest, limit) = (Digest::of(&bytes), size as u64);
             let longer = [&bytes[..], b"!"].concat();
 
-            assert!(matches!(project.put_artifact(&digest, pieces(&longer), limit).await, Err(StoreError::TooLarge { .. })));
-            assert!(matches!(project.put_artifact(&digest, pieces(&longer), u64::MAX).await, Err(StoreError::Mismatch { .. })));
+            assert!(matches!(
+                project.put_artifact(&digest, pieces(&longer), limit).await,
+                Err(StoreError::TooLarge { .. })
+            ));
+            assert!(matches!(
+                project.put_artifact(&digest, pieces(&longer), u64::MAX).await,
+                Err(StoreError::Mismatch { .. })
+            ));
             assert!(matches!(project.artifact_size(&digest).await, Err(StoreError::NotFound(_))));
 
             project.put_artifact(&digest, pieces(&bytes), limit).await.unwrap();

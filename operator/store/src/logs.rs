@@ -20,7 +20,8 @@ impl Project {
         for sequence in from..MAX_LOG_BATCHES {
             let path = self.batch(attempt, sequence);
             let Some(bytes) = found(self.read(&path).await)? else { break };
-            batches.push(serde_json::from_slice(&bytes).map_err(|error| StoreError::Unreadable(path.to_string(), error))?);
+            batches
+                .push(serde_json::from_slice(&bytes).map_err(|error| StoreError::Unreadable(path.to_string(), error))?);
             size += bytes.len();
             if size >= PAGE_BYTES {
                 break;

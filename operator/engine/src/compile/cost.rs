@@ -47,12 +47,14 @@ pub fn cheapest(graph: &Graph, skipped: &[&[String]]) -> Cost {
 
 fn of_scope(graph: &Graph, scope: Option<usize>, skipped: &[&[String]]) -> Cost {
     let topology = &graph.topology;
-    let costs: Vec<(usize, Cost)> = topology.members(scope).iter().map(|&id| (id, of_node(graph, id, skipped))).collect();
+    let costs: Vec<(usize, Cost)> =
+        topology.members(scope).iter().map(|&id| (id, of_node(graph, id, skipped))).collect();
     let total = |nodes: &FixedBitSet| {
         costs.iter().filter(|(id, _)| nodes.contains(*id)).fold(Cost::default(), |sum, (_, cost)| sum.then(*cost))
     };
     let certain = topology.certain(scope, topology.none());
-    let choosers = certain.ones().filter(|&id| graph.nodes[id].when.is_none() && graph.nodes[id].kind.behaviour().is_enabled());
+    let choosers =
+        certain.ones().filter(|&id| graph.nodes[id].when.is_none() && graph.nodes[id].kind.behaviour().is_enabled());
     let with_choices = choosers.filter_map(|id| {
         let options = topology.options(id).iter().map(|option| {
             let mut chosen = topology.none();

@@ -29,7 +29,8 @@ pub fn of_role(compiler: &mut Compiler, name: &str, role: &AgentRoleSpec) -> Opt
         return compiler.findings.refuse(&Field::spec_of(subject).key("worker"), "a role needs one to run alone");
     }
     let node = if is_name(name) { name } else { "agent" };
-    let required: Vec<&String> = role.inputs.iter().filter(|it| it.required != Some(false)).map(|it| &it.name).collect();
+    let required: Vec<&String> =
+        role.inputs.iter().filter(|it| it.required != Some(false)).map(|it| &it.name).collect();
     let read = |output: &str| format!("nodes[{node:?}].outputs[?{output:?}].orValue(null)");
     let spec = WorkflowSpec {
         input_schema: Some(Json(json!({"required": required}))),
@@ -83,7 +84,8 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         summary: Summary::default(),
         cheapest: Cost::default(),
     };
-    graph.summary = graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
+    graph.summary =
+        graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
     graph.cheapest = cost::cheapest(&graph, &[]);
     guards::check(&mut compiler.findings, &at, &graph);
     Some(graph)

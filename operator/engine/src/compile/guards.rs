@@ -20,7 +20,8 @@ pub fn check(findings: &mut Findings, spec: &Field, graph: &Graph) {
             let after = waiting_for(graph, id);
             let mut again = graph.topology.onward(revise.to);
             if let Some(early) = again.find(|&it| graph.nodes[it].summary.has_effect && !after.contains(it)) {
-                let cause = format!("would repeat the effect of {:?}; move that after this node", graph.nodes[early].name);
+                let cause =
+                    format!("would repeat the effect of {:?}; move that after this node", graph.nodes[early].name);
                 findings.error(&at.key(node.kind.name()).key("revise.to"), cause);
             }
         }

@@ -48,7 +48,13 @@ pub fn check_workflow(name: &str, library: &Library, limits: &Limits) -> Vec<Dia
     if let Some(graph) = compiler.root(&root) {
         let at = Field::spec_of(root).key("envelope");
         compiler.check_ceilings(&at, &graph, limits);
-        cost::check_fit(&mut compiler.findings, &at, &graph, graph.cheapest, &limits.for_workflow(graph.envelope.as_ref()));
+        cost::check_fit(
+            &mut compiler.findings,
+            &at,
+            &graph,
+            graph.cheapest,
+            &limits.for_workflow(graph.envelope.as_ref()),
+        );
     }
     compiler.findings.0
 }

@@ -39,7 +39,8 @@ pub fn earlier_node(bench: &Bench, name: &str) -> Result<usize, String> {
     if topology.visible(bench.position).any(|visible| visible == id) {
         return Ok(id);
     }
-    let is_around = |parent: &usize| bench.position.scope.is_some_and(|it| topology.lineage(it).any(|id| id == *parent));
+    let is_around =
+        |parent: &usize| bench.position.scope.is_some_and(|it| topology.lineage(it).any(|id| id == *parent));
     Err(match topology.parent(id).filter(|parent| !is_around(parent)) {
         Some(parent) => {
             let outer = &bench.workflow.nodes[parent].name;

@@ -54,7 +54,10 @@ fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, 
     let at = at.key("envelope");
     let allowed = limits.for_workflow(graph.envelope.as_ref());
     for (limit, wanted, allowed) in run.envelope.iter().flat_map(|it| Limit::loosened(it, &allowed)) {
-        findings.error(&at.key(limit.name()), format!("{wanted} loosens the limit of {allowed}; a run may only tighten it"));
+        findings.error(
+            &at.key(limit.name()),
+            format!("{wanted} loosens the limit of {allowed}; a run may only tighten it"),
+        );
     }
     // A retry may reuse any part of its work.
     let cost = match run.retry_of {

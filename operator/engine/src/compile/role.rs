@@ -112,7 +112,11 @@ pub fn check_command(findings: &mut Findings, at: &Field, command: &[String], en
         let is_valid = !name.is_empty() && !name.contains(['=', '\0']);
         findings.require(is_valid, &at.key("name"), format!("{name:?} cannot name a variable"));
         findings.require(!name.starts_with("REMIT_"), &at.key("name"), "names that start with REMIT_ are Remit's own");
-        findings.require(variable.value.is_none() || variable.value_from.is_none(), &at, "has both value and valueFrom");
+        findings.require(
+            variable.value.is_none() || variable.value_from.is_none(),
+            &at,
+            "has both value and valueFrom",
+        );
     }
     let mut seen = BTreeSet::from([0]);
     for (index, exit) in exits.iter().enumerate() {

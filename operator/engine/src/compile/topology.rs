@@ -135,7 +135,8 @@ impl Topology {
     fn is_chosen_with(&self, id: usize, chooser: usize, known: &FixedBitSet) -> bool {
         let options = self.options(chooser);
         let targets = options.iter().flatten().copied();
-        let chosen: BTreeSet<usize> = targets.filter(|&it| known.contains(it) && self.choosers(it).len() == 1).collect();
+        let chosen: BTreeSet<usize> =
+            targets.filter(|&it| known.contains(it) && self.choosers(it).len() == 1).collect();
         let mut possible = options.iter().filter(|option| chosen.iter().all(|target| option.contains(target)));
         !chosen.is_empty() && possible.all(|option| option.contains(&id))
     }
@@ -265,7 +266,8 @@ impl Builder<'_> {
         let rest = std::iter::successors(next(&start), next).take_while(|&id| id != start);
         let cycle = [start].into_iter().chain(rest).chain([start]).map(|id| self.nodes[id].name.as_str());
         let cycle = cycle.collect::<Vec<_>>().join(" → ");
-        let cause = format!("nodes need each other in a cycle: {cycle}; with no `needs`, a node needs the one before it");
+        let cause =
+            format!("nodes need each other in a cycle: {cycle}; with no `needs`, a node needs the one before it");
         self.findings.error(&self.at(start, "needs"), cause);
     }
 }

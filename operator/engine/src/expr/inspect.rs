@@ -42,7 +42,9 @@ impl Walk {
             Expr::Comprehension(comprehension) => self.comprehension(comprehension, depth),
             Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit(element, depth)),
             Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
-                EntryExpr::MapEntry(entry) => self.visit(&mut entry.key, depth).and(self.visit(&mut entry.value, depth)),
+                EntryExpr::MapEntry(entry) => {
+                    self.visit(&mut entry.key, depth).and(self.visit(&mut entry.value, depth))
+                }
                 EntryExpr::StructField(field) => self.visit(&mut field.value, depth),
             }),
             Expr::Select(select) => self.visit(&mut select.operand, depth),
@@ -108,5 +110,8 @@ fn is_declared(real: &CallExpr, namespaced: bool) -> bool {
 }
 
 fn call(function: &str, target: Option<IdedExpr>, args: Vec<IdedExpr>) -> IdedExpr {
-    IdedExpr { id: 0, expr: Expr::Call(CallExpr { func_name: function.to_owned(), target: target.map(Box::new), args }) }
+    IdedExpr {
+        id: 0,
+        expr: Expr::Call(CallExpr { func_name: function.to_owned(), target: target.map(Box::new), args }),
+    }
 }

@@ -39,7 +39,9 @@ impl Branch {
                     Test::Verdict(verdict.clone())
                 }
                 (None, ..) => return bench.findings().refuse(&at, "with no judge, a case has `when` and no `verdict`"),
-                (Some(_), ..) => return bench.findings().refuse(&at, "with a judge, a case has `verdict` and no `when`"),
+                (Some(_), ..) => {
+                    return bench.findings().refuse(&at, "with a judge, a case has `verdict` and no `when`");
+                }
             };
             Some((test, case.to.clone()))
         });

@@ -31,7 +31,8 @@ impl Collect {
     /// Every attempt of the sources and of all inside them, in the order in which their nodes started.
     fn collection(&self, site: &Site) -> Collection {
         let draft = &site.slot.draft;
-        let mut paths: Vec<_> = self.sources.iter().flat_map(|&id| draft.paths_within(&site.frame.path_of(id))).collect();
+        let mut paths: Vec<_> =
+            self.sources.iter().flat_map(|&id| draft.paths_within(&site.frame.path_of(id))).collect();
         paths.sort_by_cached_key(|path| (draft.instance(path).status.started_at, path.clone()));
         paths.dedup();
         let attempts = paths.iter().flat_map(|path| {

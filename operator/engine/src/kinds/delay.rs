@@ -21,7 +21,11 @@ pub enum Delay {
 impl Delay {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Delay) -> Option<Self> {
         let remit_api::Delay { duration, duration_from, until_from } = spec;
-        let given = [("duration", duration.is_some()), ("durationFrom", duration_from.is_some()), ("untilFrom", until_from.is_some())];
+        let given = [
+            ("duration", duration.is_some()),
+            ("durationFrom", duration_from.is_some()),
+            ("untilFrom", until_from.is_some()),
+        ];
         bench.one_of(at, given)?;
         let duration_from = bench.optional(at, "durationFrom", duration_from.as_ref()).map(Self::ForFrom);
         let until_from = bench.optional(at, "untilFrom", until_from.as_ref()).map(Self::UntilFrom);

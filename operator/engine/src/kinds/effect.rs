@@ -70,10 +70,12 @@ impl Effect {
         bench.require(!spec.allowed_hosts.is_empty(), &at.key("allowedHosts"), "lists no host");
         check_headers(bench, &http_at, http);
 
-        let gates = spec.requires.iter().enumerate().map(|(index, name)| bench.earlier(&at.item("requires", index), name));
+        let gates =
+            spec.requires.iter().enumerate().map(|(index, name)| bench.earlier(&at.item("requires", index), name));
         let requires = gates.collect::<Option<_>>()?;
         let hosts = spec.allowed_hosts.iter().enumerate();
-        let allowed = hosts.map(|(index, host)| bench.findings().accept(&at.item("allowedHosts", index), HostRule::parse(host)));
+        let allowed =
+            hosts.map(|(index, host)| bench.findings().accept(&at.item("allowedHosts", index), HostRule::parse(host)));
         let effect = Self {
             requires,
             allowed: allowed.collect::<Option<_>>()?,
@@ -99,11 +101,17 @@ impl Effect {
 fn check_headers(bench: &mut Bench, at: &Field, http: &HttpEffect) {
     let fixed = http.headers.iter().map(|(name, value)| (at.key("headers").key(name), name, value.as_str()));
     let credentials = http.credentials.iter().enumerate();
-    let secret = credentials.map(|(index, it)| (at.item("credentials", index), &it.header, it.prefix.as_deref().unwrap_or("")));
+    let secret =
+        credentials.map(|(index, it)| (at.item("credentials", index), &it.header, it.prefix.as_deref().unwrap_or("")));
     for (at, name, value) in fixed.chain(secret) {
-        let is_token = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c));
+        let is_token =
+            !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c));
         bench.require(is_token, &at, format!("{name:?} cannot name a header"));
-        bench.require(!RESERVED_HEADERS.contains(&name.to_lowercase().as_str()), &at, format!("Remit sets {name} itself"));
+        bench.require(
+            !RESERVED_HEADERS.contains(&name.to_lowercase().as_str()),
+            &at,
+            format!("Remit sets {name} itself"),
+        );
         bench.require(!value.contains(|c: char| c.is_control() && c != '\t'), &at, "a header holds no line end");
     }
 }

@@ -95,7 +95,10 @@ fn merged(site: &mut Site) -> Result<Progress, Failure> {
     for mut candidate in candidates(site) {
         let Value::Object(own) = candidate["outputs"].take() else { continue };
         merge(&mut outputs, own).map_err(|place| {
-            Failure::new(FailureClass::Logic, format!("cannot merge outputs{place}: {} has another value", candidate["name"]))
+            Failure::new(
+                FailureClass::Logic,
+                format!("cannot merge outputs{place}: {} has another value", candidate["name"]),
+            )
         })?;
     }
     let mut verdicts: Vec<_> = site.successes().map(|(_, instance)| instance.status.verdict.clone()).collect();
@@ -111,7 +114,9 @@ fn merge(all: &mut Map<String, Value>, next: Map<String, Value>) -> Result<(), S
         match (all.get_mut(&key), value) {
             (None, value) => drop(all.insert(key, value)),
             (Some(Value::Array(items)), Value::Array(more)) => items.extend(more),
-            (Some(Value::Object(fields)), Value::Object(more)) => merge(fields, more).map_err(|it| format!(".{key}{it}"))?,
+            (Some(Value::Object(fields)), Value::Object(more)) => {
+                merge(fields, more).map_err(|it| format!(".{key}{it}"))?
+            }
             (Some(present), value) if *present == value => {}
             _ => return Err(format!(".{key}")),
         }

@@ -34,7 +34,12 @@ enum Extent {
 impl Loop {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Loop) -> Option<Self> {
         let remit_api::Loop { count, count_from, over, parallel, until, max_iterations } = spec;
-        let given = [("count", count.is_some()), ("countFrom", count_from.is_some()), ("over", over.is_some()), ("until", until.is_some())];
+        let given = [
+            ("count", count.is_some()),
+            ("countFrom", count_from.is_some()),
+            ("over", over.is_some()),
+            ("until", until.is_some()),
+        ];
         bench.one_of(at, given)?;
         let body = Position { scope: bench.position.node, node: None };
         bench.require(!bench.topology.members(body.scope).is_empty(), at, "no node is `inside` this loop");
@@ -47,9 +52,17 @@ impl Loop {
             bench.require(value.is_none_or(|value| range.contains(&value)), &at.key(key), cause);
         }
         bench.require(until.is_some() == max_iterations.is_some(), at, "`until` and `maxIterations` go together");
-        bench.require(until.is_none() || *parallel <= Some(1), &at.key("parallel"), "`until` runs one iteration at a time");
+        bench.require(
+            until.is_none() || *parallel <= Some(1),
+            &at.key("parallel"),
+            "`until` runs one iteration at a time",
+        );
 
-        let extent = match (count, bench.optional(at, "countFrom", count_from.as_ref()), bench.optional(at, "over", over.as_ref())) {
+        let extent = match (
+            count,
+            bench.optional(at, "countFrom", count_from.as_ref()),
+            bench.optional(at, "over", over.as_ref()),
+        ) {
             (Some(count), ..) => Extent::Count(*count),
             (_, Some(count), _) => Extent::CountFrom(count),
             (.., Some(list)) => Extent::Over(list),
@@ -133,7 +146,9 @@ impl Loop {
             if frame(site, index).reader(site.slot.draft).truth(until)? {
                 cursor.total = cursor.next;
             } else if cursor.next == *max {
-                return Err(Failure::new(FailureClass::Logic, format!("`until` did not hold after {max} iterations")).into());
+                return Err(
+                    Failure::new(FailureClass::Logic, format!("`until` did not hold after {max} iterations")).into()
+                );
             }
         }
         Ok(progress)

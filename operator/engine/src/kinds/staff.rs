@@ -61,7 +61,11 @@ impl Staff {
             check_worker(bench.findings(), &at.key("worker"), worker, &staff.contract.outputs);
         }
         let tunes = agent.model.is_some() || agent.effort.is_some() || model_from.is_some() || endpoint_from.is_some();
-        bench.require(!tunes || staff.worker.kind == WorkerKind::Model, at, "a command has no model, endpoint or effort");
+        bench.require(
+            !tunes || staff.worker.kind == WorkerKind::Model,
+            at,
+            "a command has no model, endpoint or effort",
+        );
         staff.worker.model = agent.model.clone().or(staff.worker.model);
         staff.worker.effort = agent.effort.or(staff.worker.effort);
         staff.check_with(bench, &at.key("role"), &[]);
@@ -96,7 +100,8 @@ impl Staff {
     fn check_inputs(&self, bench: &mut Bench, at: &Field, given: &[&str]) {
         for input in self.role.iter().flat_map(|role| &role.inputs).filter(|input| input.required != Some(false)) {
             let hint = did_you_mean(&input.name, given.iter().copied()).replace("did you mean", "is it misspelt as");
-            let cause = format!("AgentRole {} needs the input {:?}, which it is not given{hint}", self.name, input.name);
+            let cause =
+                format!("AgentRole {} needs the input {:?}, which it is not given{hint}", self.name, input.name);
             bench.require(given.contains(&input.name.as_str()), at, cause);
         }
     }
@@ -138,7 +143,8 @@ impl Staff {
             key: secret.key.unwrap_or_else(|| format!("{}_API_KEY", provider.to_string().to_uppercase())),
             optional: secret.optional,
         });
-        let (max_turns, price) = (self.budget.max_turns.unwrap_or(DEFAULT_TURNS), site.slot.draft.world.prices.of(&model));
+        let (max_turns, price) =
+            (self.budget.max_turns.unwrap_or(DEFAULT_TURNS), site.slot.draft.world.prices.of(&model));
         ModelWork { provider, model, endpoint: worker.endpoint, api_key, effort: worker.effort, max_turns, price }
     }
 }

@@ -80,7 +80,8 @@ impl Staff {
     pub fn record_move(&self, site: &mut Site) -> Move {
         let made = site.slot.get().status.verdict.as_deref().and_then(|it| it.parse().ok()).unwrap_or(Move::Block);
         let (node, reason) = (site.slot.path.split_helper().0, clip(&text(site, "reason"), 1024));
-        let record = Supervision { node, role: self.name.clone(), made: made.to_string(), reason, time: site.slot.now() };
+        let record =
+            Supervision { node, role: self.name.clone(), made: made.to_string(), reason, time: site.slot.now() };
         site.slot.draft.changes.supervision.push(record);
         made
     }
@@ -124,7 +125,9 @@ impl Supervisor {
                 site.slot.keep(Activity::Asking(Panel { deadline, ..Panel::default() }));
                 Ok(Progress::Moving)
             }
-            (Move::Revise, ..) => Err(Failure::new(FailureClass::Logic, format!("no revision is left: {reason}")).into()),
+            (Move::Revise, ..) => {
+                Err(Failure::new(FailureClass::Logic, format!("no revision is left: {reason}")).into())
+            }
             _ => Err(Failure::new(FailureClass::Scope, format!("blocked by {}: {reason}", self.staff.name)).into()),
         }
     }
@@ -139,7 +142,9 @@ impl Supervisor {
             return match (ruling.action, &self.revise) {
                 (DecisionAction::Approve, _) => Ok(Progress::Done),
                 (DecisionAction::Choose, _) => Ok(choose(site, ruling.value.as_str().unwrap_or_default().to_owned())),
-                (DecisionAction::Revise, Some(revise)) => Ok(revise.send_back(site, &ruling.author.username, &ruling.comment)),
+                (DecisionAction::Revise, Some(revise)) => {
+                    Ok(revise.send_back(site, &ruling.author.username, &ruling.comment))
+                }
                 _ => Err(rejected(site, &ruling)),
             };
         }

@@ -47,7 +47,8 @@ impl Wait {
 impl ForSignal {
     fn compile(bench: &mut Bench, at: &Field, signal: &Signal) -> Option<Self> {
         check_approvers(bench, &at.key("senders"), signal.senders.as_ref());
-        let schema = bench.findings().accept(&at.key("schema"), signal.schema.as_deref().map(Schema::new).transpose())?;
+        let schema =
+            bench.findings().accept(&at.key("schema"), signal.schema.as_deref().map(Schema::new).transpose())?;
         Some(Self { senders: signal.senders.clone(), schema })
     }
 
@@ -99,7 +100,11 @@ impl ForObject {
     fn name(&self, site: &Site) -> Result<String, Failure> {
         let Some(expr) = &self.name_from else { return Ok(self.spec.name.clone().unwrap_or_default()) };
         let name = site.reader().text(expr)?;
-        if is_path_step(&name) { Ok(name) } else { Err(expr.failure(format_args!("{:?} is not a Kubernetes name", clip(&name, 80)))) }
+        if is_path_step(&name) {
+            Ok(name)
+        } else {
+            Err(expr.failure(format_args!("{:?} is not a Kubernetes name", clip(&name, 80))))
+        }
     }
 
     /// The object as it has just been seen or, with no cluster, signalled.

@@ -20,8 +20,18 @@ impl Work {
         check_command(bench.findings(), at, &command, &env, &exit_codes);
         check_contract(bench.findings(), at, &contract);
         let (model, provider, endpoint, api_key_ref, effort) = Default::default();
-        let worker =
-            Worker { kind: WorkerKind::Command, command, image, env, exit_codes, model, provider, endpoint, api_key_ref, effort };
+        let worker = Worker {
+            kind: WorkerKind::Command,
+            command,
+            image,
+            env,
+            exit_codes,
+            model,
+            provider,
+            endpoint,
+            api_key_ref,
+            effort,
+        };
         Some(Self(Staff::command(worker, contract)))
     }
 

@@ -114,7 +114,9 @@ impl<'w> Draft<'w> {
         if self.ledger().ending.is_some() {
             let has_stopped = root.stop(self, Mode::default());
             tend_top_up(self);
-            return if has_stopped { self.close(None, None) };
+            return if has_stopped {
+                self.close(None, None)
+            };
         }
         let walked = root.walk(self, Mode::default());
         tend_top_up(self);
@@ -142,9 +144,11 @@ impl<'w> Draft<'w> {
     fn close(&mut self, verdict: Option<String>, outputs: Option<serde_json::Value>) {
         self.ledger_mut().outcome = Some(Outcome { at: self.world.now, verdict, outputs });
         self.actions.push(Action::Announce(match &self.ledger().ending {
-            Some(Ending { reason, message, .. }) => {
-                Notice { warning: *reason != RunReason::Cancelled, reason: reason.to_string(), message: message.clone() }
-            }
+            Some(Ending { reason, message, .. }) => Notice {
+                warning: *reason != RunReason::Cancelled,
+                reason: reason.to_string(),
+                message: message.clone(),
+            },
             None => Notice { warning: false, reason: "Succeeded".to_owned(), message: "the run succeeded".to_owned() },
         }));
     }
@@ -152,7 +156,9 @@ impl<'w> Draft<'w> {
     fn handle(&mut self, event: Event) -> Result<(), Refusal> {
         match event {
             Event::Restarted => Ok(()),
-            Event::Claimed(attempt, executor) => self.live(&attempt).and_then(|(mut slot, live)| slot.claim(live, executor)),
+            Event::Claimed(attempt, executor) => {
+                self.live(&attempt).and_then(|(mut slot, live)| slot.claim(live, executor))
+            }
             Event::Stalled(attempt, cause) => self.live(&attempt).map(|(mut slot, live)| {
                 let stall = live.holder.is_none().then(|| clip(&cause, 400));
                 slot.keep(Activity::Attempt(Live { stall, ..live }));
@@ -162,7 +168,10 @@ impl<'w> Draft<'w> {
                 self.deliver(attempt.node, Arrival::Loss(cause))
             }
             Event::Reported(attempt, report) => {
-                self.live(&attempt)?.1.holder.ok_or_else(|| Refusal::Invalid("the attempt is not claimed".to_owned()))?;
+                self.live(&attempt)?
+                    .1
+                    .holder
+                    .ok_or_else(|| Refusal::Invalid("the attempt is not claimed".to_owned()))?;
                 self.deliver(attempt.node, Arrival::Report(report))
             }
             Event::Decided(id, _) if self.has_counted(&id) => Ok(()),
@@ -173,9 +182,11 @@ impl<'w> Draft<'w> {
             }
             Event::Observed(node, object) => self.deliver_if(&Activity::Watching, node, Arrival::Object(object)),
             Event::Recalled(node, result) => self.deliver_if(&Activity::Recalling, node, Arrival::Recall(result)),
-            Event::Collected(collection, artifact) => {
-                self.deliver_if(&Activity::Collecting, collection.node.clone(), Arrival::Collection(collection, artifact))
-            }
+            Event::Collected(collection, artifact) => self.deliver_if(
+                &Activity::Collecting,
+                collection.node.clone(),
+                Arrival::Collection(collection, artifact),
+            ),
         }
     }
 

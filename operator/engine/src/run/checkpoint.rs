@@ -76,11 +76,13 @@ impl Recall {
     /// The receipt of the same instance in the run that this one retries, or why it does not count.
     pub fn in_earlier_run(&self, earlier: &State) -> Result<Digest, String> {
         let instance = earlier.instances.get(&self.assignment.attempt.node);
-        let result = instance.and_then(|it| it.fingerprint.as_ref().zip(it.status.receipt).filter(|_| it.has_succeeded()));
-        let (fingerprint, receipt) = result.ok_or_else(|| match instance.map_or(Phase::Skipped, |it| it.status.phase) {
-            Phase::Skipped => format!("it did not run in {}", earlier.run().name),
-            phase => format!("it ended {phase} in {}", earlier.run().name),
-        })?;
+        let result =
+            instance.and_then(|it| it.fingerprint.as_ref().zip(it.status.receipt).filter(|_| it.has_succeeded()));
+        let (fingerprint, receipt) =
+            result.ok_or_else(|| match instance.map_or(Phase::Skipped, |it| it.status.phase) {
+                Phase::Skipped => format!("it did not run in {}", earlier.run().name),
+                phase => format!("it ended {phase} in {}", earlier.run().name),
+            })?;
         self.fingerprint.difference(fingerprint).map_or(Ok(receipt), Err)
     }
 

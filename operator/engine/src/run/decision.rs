@@ -1,8 +1,6 @@
 //! Who may decide what. These checks hold for every kind of wait; each kind then judges the Decision's value.
 
-use remit_api::{
-    Approvers, DecisionAction, DecisionRecord, DecisionSpec, Identity, NodeStatus, Stamp, clip,
-};
+use remit_api::{Approvers, DecisionAction, DecisionRecord, DecisionSpec, Identity, NodeStatus, Stamp, clip};
 use serde_json::Value;
 
 use super::{Arrival, Refusal, draft::Draft, slot::Slot};
@@ -77,7 +75,9 @@ fn check_author(author: &Identity, action: DecisionAction, approvers: Option<&Ap
         return Err(format!("{name} is not a person, and only a person may {action}"));
     }
     match approvers {
-        Some(Approvers { users, groups }) if !users.contains(name) && !groups.iter().any(|it| author.groups.contains(it)) => {
+        Some(Approvers { users, groups })
+            if !users.contains(name) && !groups.iter().any(|it| author.groups.contains(it)) =>
+        {
             Err(format!("{name} may not decide here; {} may", describe(approvers)))
         }
         _ => Ok(()),
@@ -96,7 +96,8 @@ impl Slot<'_, '_> {
     /// Takes the Decision that has come for this instance, and records it if `judge` finds nothing wrong with its value.
     pub fn take_ruling<T>(&mut self, judge: impl FnOnce(&Ruling) -> Result<T, String>) -> Option<T> {
         let Some(Arrival::Ruling(ruling)) = self.take_arrival() else { return None };
-        let has_value = matches!(ruling.action, DecisionAction::Choose | DecisionAction::Signal | DecisionAction::TopUp);
+        let has_value =
+            matches!(ruling.action, DecisionAction::Choose | DecisionAction::Signal | DecisionAction::TopUp);
         let refuse = |cause: String| Refusal::Invalid(if has_value { format!("spec.value: {cause}") } else { cause });
         let judged = judge(&ruling).map_err(|cause| self.draft.refusal = Some(refuse(cause))).ok()?;
 

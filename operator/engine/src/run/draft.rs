@@ -117,7 +117,8 @@ impl<'w> Draft<'w> {
     /// The instances at `outer` and inside it.
     pub fn paths_within(&self, outer: &NodePath) -> BTreeSet<NodePath> {
         let within = |instances: &BTreeMap<NodePath, Instance>| -> Vec<NodePath> {
-            let near = instances.range(outer..).map(|(path, _)| path).take_while(|it| it.as_str().starts_with(outer.as_str()));
+            let near =
+                instances.range(outer..).map(|(path, _)| path).take_while(|it| it.as_str().starts_with(outer.as_str()));
             near.filter(|path| path.is_within(outer)).cloned().collect()
         };
         within(&self.base.instances).into_iter().chain(within(&self.changes.instances)).collect()

@@ -188,7 +188,8 @@ impl Instance {
     pub fn reset(&mut self) {
         let NodeStatus { name, attempts, decisions, tokens, cost_usd, .. } = std::mem::take(&mut self.status);
         let (phase, skip_reason) = (Phase::Skipped, Some(SkipReason::RunEnded));
-        let status = NodeStatus { name, phase, skip_reason, attempts, decisions, tokens, cost_usd, ..NodeStatus::default() };
+        let status =
+            NodeStatus { name, phase, skip_reason, attempts, decisions, tokens, cost_usd, ..NodeStatus::default() };
         *self = Self { status, past: Past { reset: true, ..self.past }, ..Self::default() };
     }
 }

@@ -15,7 +15,8 @@ use super::{
 use crate::envelope::Limit;
 
 /// The limits that are used up, and so can be topped up.
-const SPENT: [Limit; 5] = [Limit::NodeExecutions, Limit::AgentAssignments, Limit::Recoveries, Limit::Tokens, Limit::Cost];
+const SPENT: [Limit; 5] =
+    [Limit::NodeExecutions, Limit::AgentAssignments, Limit::Recoveries, Limit::Tokens, Limit::Cost];
 
 /// How much of `limit` is used or reserved.
 fn taken(limit: Limit, usage: &Usage) -> u64 {

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use macro_rules_attribute::apply;
 use remit_api::{
-    DecisionAction, Digest, Duration, FailureClass, OnFailure, Phase, Recovery, Retry, SkipReason, WaitReason,
-    Waiting,
+    DecisionAction, Digest, Duration, FailureClass, OnFailure, Phase, Recovery, Retry, SkipReason, WaitReason, Waiting,
 };
 use serde_json::json;
 
@@ -78,20 +77,37 @@ impl RecoveryRule {
     pub fn compile(bench: &mut Bench, node: &Field, rules: &[Recovery]) -> Option<Vec<Self>> {
         let compiled = rules.iter().enumerate().map(|(index, rule)| {
             let at = node.item("recovery", index);
-            let overlaps = |it: &Recovery| it.classes == rule.classes || it.classes.iter().any(|it| rule.classes.contains(it));
-            bench.require(!rules[..index].iter().any(overlaps), &at.key("classes"), "an earlier rule covers one of these");
+            let overlaps =
+                |it: &Recovery| it.classes == rule.classes || it.classes.iter().any(|it| rule.classes.contains(it));
+            bench.require(
+                !rules[..index].iter().any(overlaps),
+                &at.key("classes"),
+                "an earlier rule covers one of these",
+            );
             let has_step = rule.retry.is_some() || rule.repair.is_some() || rule.supervisor.is_some() || rule.person;
             bench.require(has_step, &at, "give retry, repair, supervisor or person; for none, write retry: {max: 0}");
             let repair = rule.repair.as_ref().map(|it| {
-                Some(Helper { staff: Staff::helping(bench, &at.key("repair.role"), &it.role)?, max: it.max.unwrap_or(1) })
+                Some(Helper {
+                    staff: Staff::helping(bench, &at.key("repair.role"), &it.role)?,
+                    max: it.max.unwrap_or(1),
+                })
             });
             let supervisor = rule.supervisor.as_ref().map(|it| {
                 let staff = Staff::helping(bench, &at.key("supervisor.role"), &it.role)?;
-                Some(Helper { staff: staff.with_moves(&[Move::Retry, Move::Ask, Move::Block], &[]), max: it.max.unwrap_or(1) })
+                Some(Helper {
+                    staff: staff.with_moves(&[Move::Retry, Move::Ask, Move::Block], &[]),
+                    max: it.max.unwrap_or(1),
+                })
             });
             let is_whole = [&repair, &supervisor].iter().all(|helper| !matches!(helper, Some(None)));
             let (classes, retry, person) = (rule.classes.clone(), rule.retry.clone(), rule.person);
-            is_whole.then(|| Self { classes, retry, repair: repair.flatten(), supervisor: supervisor.flatten(), person })
+            is_whole.then(|| Self {
+                classes,
+                retry,
+                repair: repair.flatten(),
+                supervisor: supervisor.flatten(),
+                person,
+            })
         });
         compiled.collect::<Vec<_>>().into_iter().collect()
     }
@@ -176,8 +192,11 @@ impl<'s> Site<'s, '_> {
 
     /// Doubles with each retry. Up to a fifth is taken off, by a digest, so that nodes which failed together part.
     fn pause(&self, setback: &Setback) -> Duration {
-        let Some((place, RecoveryRule { retry: Some(retry), .. })) = self.rule(setback) else { return Duration::default() };
-        let spent = self.slot.get().tries.as_ref().and_then(|tries| tries.spent.get(&place)?.get(&Rung::Retry).copied());
+        let Some((place, RecoveryRule { retry: Some(retry), .. })) = self.rule(setback) else {
+            return Duration::default();
+        };
+        let spent =
+            self.slot.get().tries.as_ref().and_then(|tries| tries.spent.get(&place)?.get(&Rung::Retry).copied());
         let first = retry.backoff.unwrap_or(Duration::from_secs(1));
         let longest = retry.max_backoff.unwrap_or(Duration::from_secs(300).max(first));
         let doubled = first.as_millis().saturating_mul(2_u64.saturating_pow(spent.unwrap_or(1).saturating_sub(1)));
@@ -200,7 +219,8 @@ impl<'s> Site<'s, '_> {
 
     fn call_helper(&mut self, setback: Setback, rung: Rung) {
         let outputs = self.reader().outputs(self.slot.get(), Demand::whole());
-        let input = json!({"node": self.slot.path, "failure": setback.failure, "input": self.input(), "outputs": outputs});
+        let input =
+            json!({"node": self.slot.path, "failure": setback.failure, "input": self.input(), "outputs": outputs});
         self.slot.enter(Stage::Helped(setback, rung));
         let mut helper = self.helper(rung.purpose()).slot;
         helper.draft.set_input(&helper.path, input);

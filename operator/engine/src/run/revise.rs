@@ -31,7 +31,8 @@ impl Revise {
         past.revisions_asked += 1;
         let revision = Revision { count: past.revisions_asked, comment: comment.to_owned(), by: by.to_owned() };
         for id in site.frame.graph.topology.onward(self.to) {
-            let mut other = Site::new(site.slot.draft, site.frame, id, Mode { stop: Some(Stop::Now), ..Mode::default() });
+            let mut other =
+                Site::new(site.slot.draft, site.frame, id, Mode { stop: Some(Stop::Now), ..Mode::default() });
             other.visit();
             let (draft, outer) = (other.slot.draft, other.slot.path);
             for path in draft.paths_within(&outer) {

@@ -79,8 +79,14 @@ impl<'f> Frame<'f> {
             {
                 // A loop's or subworkflow's message already starts with the path of the node in it that failed.
                 let path = &site.slot.path;
-                let is_named = message.split_once(": ").and_then(|(it, _)| it.parse::<NodePath>().ok()).is_some_and(|it| it.is_within(path));
-                return Err(Failure::new(*class, if is_named { message.clone() } else { format!("{path}: {message}") }));
+                let is_named = message
+                    .split_once(": ")
+                    .and_then(|(it, _)| it.parse::<NodePath>().ok())
+                    .is_some_and(|it| it.is_within(path));
+                return Err(Failure::new(
+                    *class,
+                    if is_named { message.clone() } else { format!("{path}: {message}") },
+                ));
             }
         }
         Ok(progress)

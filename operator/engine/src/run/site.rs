@@ -147,7 +147,8 @@ impl<'s, 'w> Site<'s, 'w> {
     /// Hands the instance to its kind, for a first try or another.
     pub(super) fn activate(&mut self) {
         self.slot.enter(Stage::Active);
-        let (now, timeout) = (self.slot.now(), self.node.timeout.filter(|_| !self.node.kind.behaviour().times_itself()));
+        let (now, timeout) =
+            (self.slot.now(), self.node.timeout.filter(|_| !self.node.kind.behaviour().times_itself()));
         let instance = self.slot.edit();
         instance.status.started_at.get_or_insert(now);
         instance.deadline = timeout.map(|timeout| timeout.after(now));

@@ -88,7 +88,8 @@ impl Slot<'_, '_> {
             _ => Phase::Running,
         };
         let opens = !waiting.actions.is_empty() && self.get().status.evidence_digest.is_none();
-        let changes_hands = before.is_some_and(|it| (&it.approvers, it.deadline) != (&waiting.approvers, waiting.deadline));
+        let changes_hands =
+            before.is_some_and(|it| (&it.approvers, it.deadline) != (&waiting.approvers, waiting.deadline));
         if matches!(phase, Phase::AwaitingApproval | Phase::DeadLettered) && (opens || changes_hands) {
             let (warning, message) = (phase == Phase::DeadLettered, format!("{}: {}", self.path, waiting.message));
             self.draft.actions.push(Action::Announce(Notice { warning, reason: phase.to_string(), message }));
@@ -102,7 +103,8 @@ impl Slot<'_, '_> {
 
     fn open(&mut self, waiting: &mut Waiting) {
         let (input, openings) = (self.draft.input(&self.path), self.get().past.openings + 1);
-        let evidence = Digest::of_json(&(&self.draft.header.run.uid, &self.path, openings, &input, self.draft.ledger().trail));
+        let evidence =
+            Digest::of_json(&(&self.draft.header.run.uid, &self.path, openings, &input, self.draft.ledger().trail));
         let is_shown = waiting.reason == WaitReason::Approval && *input != serde_json::json!({});
         waiting.subject = (is_shown && json_size(&input) <= MAX_SUBJECT_BYTES).then(|| Json((*input).clone()));
         let instance = self.edit();

@@ -97,7 +97,8 @@ impl Changes {
         earlier: Option<(&State, Digest)>,
         now: Timestamp,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let blocking: Vec<Diagnostic> = check_run(spec, plan.library(), limits).into_iter().filter(Diagnostic::blocks).collect();
+        let blocking: Vec<Diagnostic> =
+            check_run(spec, plan.library(), limits).into_iter().filter(Diagnostic::blocks).collect();
         let input = admit_input(spec, &plan.root).ok().filter(|_| blocking.is_empty()).ok_or(blocking)?;
         let names = |name: Option<&String>| name.and_then(|it| plan.root.locate(it).ok()).map_or(vec![], |it| it.names);
         let retry = spec.retry_of.as_ref().map(|retry| Retry {

@@ -29,10 +29,13 @@ impl State {
         let outputs = outcome.and_then(|outcome| outcome.outputs.as_ref());
         let outputs_artifact = outputs.and_then(stored_outputs).map(|(artifact, _)| artifact);
         let tops = plan.root.topology.members(None);
-        let instances = tops.iter().filter_map(|&id| self.instances.get(&NodePath::default().child(&plan.root.nodes[id].name)));
+        let instances =
+            tops.iter().filter_map(|&id| self.instances.get(&NodePath::default().child(&plan.root.nodes[id].name)));
         let (reason, message) = match &ledger.ending {
             Some(ending) => (Some(ending.reason), Some(ending.message.clone())),
-            None if ledger.suspended && outcome.is_none() => (Some(RunReason::Suspended), Some("the run is suspended".to_owned())),
+            None if ledger.suspended && outcome.is_none() => {
+                (Some(RunReason::Suspended), Some("the run is suspended".to_owned()))
+            }
             None => (None, None),
         };
         with_conditions(WorkflowRunStatus {

@@ -18,7 +18,8 @@ pub fn nodes(plan: &Plan, state: &State) -> Vec<NodeStatus> {
     let is_top = |path: &NodePath| plan.root.topology.id(path.as_str()).is_some();
     let ranked = state.ranked.iter().rev();
     let notable = ranked.clone().take_while(|(standing, _)| *standing > Standing::Pending).take(tops.len() + MAX_INNER);
-    let by_priority = notable.map(|(_, path)| path).chain(&tops).chain(ranked.take(tops.len() + MAX_INNER).map(|(_, path)| path));
+    let by_priority =
+        notable.map(|(_, path)| path).chain(&tops).chain(ranked.take(tops.len() + MAX_INNER).map(|(_, path)| path));
 
     let (mut shown, mut bytes, mut inner) = (BTreeMap::new(), 0, 0);
     for path in by_priority {

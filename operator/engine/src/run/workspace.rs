@@ -14,10 +14,17 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Workspace) -> Self {
-        bench.one_of(at, [("repository", spec.repository.is_some()), ("repositoryFrom", spec.repository_from.is_some())]);
+        bench.one_of(
+            at,
+            [("repository", spec.repository.is_some()), ("repositoryFrom", spec.repository_from.is_some())],
+        );
         bench.require(spec.reference.is_none() || spec.ref_from.is_none(), at, "has ref and refFrom; give only one");
         let cause = "needs a fixed `repository`, or a run could send the credentials anywhere";
-        bench.require(spec.credentials_ref.is_none() || spec.repository_from.is_none(), &at.key("credentialsRef"), cause);
+        bench.require(
+            spec.credentials_ref.is_none() || spec.repository_from.is_none(),
+            &at.key("credentialsRef"),
+            cause,
+        );
         let mut over_input = |key: &str, source: Option<&String>| {
             let expr = bench.optional(at, key, source)?;
             let reads_input = expr.demand().fields().all(|(variable, _)| variable == "input");
@@ -42,7 +49,11 @@ impl Site<'_, '_> {
         let repository = repository_from.as_ref().map(|expr| reader.text(expr)).transpose()?;
         let reference = ref_from.as_ref().map(|expr| reader.optional_text(expr)).transpose()?.flatten();
         let secret = |key: &str, optional: bool| {
-            spec.credentials_ref.as_ref().map(|it| SecretKeyRef { name: it.name.clone(), key: key.to_owned(), optional })
+            spec.credentials_ref.as_ref().map(|it| SecretKeyRef {
+                name: it.name.clone(),
+                key: key.to_owned(),
+                optional,
+            })
         };
         let mut checkout = Checkout {
             repository: repository.or_else(|| spec.repository.clone()).unwrap_or_default(),
@@ -60,7 +71,8 @@ impl Site<'_, '_> {
         match &checkout.commit {
             Some(pinned) if *pinned == seen => {}
             Some(pinned) => {
-                let cause = format!("{} moved: the run is on {pinned}, but this attempt saw {seen}", checkout.reference);
+                let cause =
+                    format!("{} moved: the run is on {pinned}, but this attempt saw {seen}", checkout.reference);
                 return Err(Failure::new(FailureClass::Environment, cause));
             }
             None => {
