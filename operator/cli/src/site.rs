@@ -1,6 +1,6 @@
 //! Where runs live: on this machine or on a cluster. Commands read and steer both alike.
 
-use std::{io::Write, time::Duration};
+use std::{collections::HashMap, io::Write, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use futures::{
@@ -17,7 +17,7 @@ use remit_store::Shelf;
 use crate::{
     cluster::{Cluster, ClusterArgs},
     local::{self, Home, Request},
-    ui,
+    ui, waits,
 };
 
 /// How often to look at what cannot be watched: local files, and logs.
@@ -113,18 +113,26 @@ impl Site {
         Ok(lock.folder.read()?.resource_version() == run.resource_version())
     }
 
-    /// Every instance of every node, where status has only a window on them.
+    /// Every instance of every node, where status has only a window on them. They are grouped by top-level node in
+    /// the order declared, and then in the order in which they started.
     pub async fn nodes(&self, run: &WorkflowRun) -> Result<Vec<NodeStatus>> {
         if run.status.as_ref().is_none_or(|status| status.journal.is_none()) {
             return Ok(Vec::new());
         }
-        match self {
+        let mut nodes: Vec<NodeStatus> = match self {
             Self::Local(home) => {
                 let state = remit_driver::open_run(&home.store()?, run).await?;
-                Ok(state.iter().flat_map(|state| state.nodes().cloned()).collect())
+                state.iter().flat_map(|state| state.nodes().cloned()).collect()
             }
-            Self::Cluster(cluster) => cluster.read_json(&run.name_any(), "nodes").await,
-        }
+            Self::Cluster(cluster) => cluster.read_json(&run.name_any(), "nodes").await?,
+        };
+        let places: HashMap<_, _> =
+            waits::shown_nodes(run).iter().map(|node| node.name.as_str()).zip(0_usize..).collect();
+        nodes.sort_by_cached_key(|node| {
+            let top = node.name.names().next().and_then(|name| places.get(name));
+            (top.copied(), node.started_at.is_none(), node.started_at, node.name.as_str().len())
+        });
+        Ok(nodes)
     }
 
     /// The next batches of an attempt's log; none if there are no more yet.

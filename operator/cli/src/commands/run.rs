@@ -118,5 +118,5 @@ pub async fn launch(
     home.prepare()?;
     let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files })?;
     ui::note(format_args!("Run {name} started"));
-    drive(Session::start(home, lock, secrets)?).await
+    drive(Session::start(home, lock, secrets).await?).await
 }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use kube::ResourceExt;
-use remit_api::{DecisionSpec, Identity, WorkflowRun};
-use remit_driver::{Action, Driver, RunKey};
+use remit_api::{DecisionSpec, Identity, Stamp, WorkflowRun};
+use remit_driver::{Action, Driver, RunKey, open_run};
 use tokio::sync::{mpsc, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
@@ -26,8 +26,8 @@ pub struct Session {
 
 impl Session {
     /// Sets a new run going.
-    pub fn start(home: &Home, lock: Lock, secrets: SecretValues) -> Result<Self> {
-        let (session, actions) = Self::open(home, lock)?;
+    pub async fn start(home: &Home, lock: Lock, secrets: SecretValues) -> Result<Self> {
+        let (session, actions) = Self::open(home, lock).await?;
         session.employ(actions, secrets);
         session.wake();
         Ok(session)
@@ -35,7 +35,7 @@ impl Session {
 
     /// Goes on with a run that nobody drives.
     pub async fn resume(home: &Home, lock: Lock) -> Result<Self> {
-        let (session, actions) = Self::open(home, lock)?;
+        let (session, actions) = Self::open(home, lock).await?;
         session.host.amend(|spec| spec.suspend = false).await?;
         session.employ(actions, session.read_secrets());
         session.wake();
@@ -44,9 +44,9 @@ impl Session {
 
     /// Carries out one request on a run that nobody drives.
     pub(super) async fn visit(home: &Home, lock: Lock, request: &Request) -> Result<()> {
-        let (session, actions) = Self::open(home, lock)?;
+        let (session, actions) = Self::open(home, lock).await?;
         let result = match request {
-            Request::Decide { .. } => session.apply_suspended(request).await,
+            Request::Decide { decision, author } => session.decide_suspended(decision, author).await,
             Request::Suspend => session.suspend_and_wait().await,
             Request::Cancel => session.cancel_and_wait(actions).await,
         };
@@ -54,17 +54,20 @@ impl Session {
         result
     }
 
-    fn open(home: &Home, lock: Lock) -> Result<(Self, mpsc::UnboundedReceiver<Action>)> {
+    async fn open(home: &Home, lock: Lock) -> Result<(Self, mpsc::UnboundedReceiver<Action>)> {
         let folder = lock.folder.clone();
+        let (run, store) = (folder.read()?, home.store()?);
+        // The driver would wait for the store to mend, which a folder does not do by itself.
+        open_run(&store, &run).await.with_context(|| format!("cannot read the journal of {}", run.name_any()))?;
         let (sender, actions) = mpsc::unbounded_channel();
         let host = Arc::new(LocalHost {
             home: home.clone(),
             origin: folder.origin()?,
-            run: watch::Sender::new(folder.read()?),
+            run: watch::Sender::new(run),
             lock: lock.into(),
             actions: sender,
         });
-        let driver = Driver::new(host.clone(), home.store()?, home.key()?.into(), home.settings()?);
+        let driver = Driver::new(host.clone(), store, home.key()?.into(), home.settings()?);
         Ok((Self { host, driver, folder, workers: TaskTracker::new(), shutdown: CancellationToken::new() }, actions))
     }
 
@@ -98,14 +101,19 @@ impl Session {
                 self.host.amend(|spec| spec.cancel = true).await?;
                 self.wake();
             }
-            Request::Decide { decision, author } => {
-                let author = Identity { username: author.clone(), groups: Vec::new(), authenticated: false };
-                let stamp = self.driver.stamp(NAMESPACE, decision, author, true).await?;
-                let decision = DecisionSpec { stamp: Some(stamp), ..(**decision).clone() };
-                self.driver.decide(NAMESPACE, &Uuid::new_v4().to_string(), &decision).await?;
-            }
+            Request::Decide { decision, author } => self.decide(decision, author).await?,
         }
         Ok(())
+    }
+
+    async fn stamp(&self, decision: &DecisionSpec, author: &str) -> Result<Stamp> {
+        let author = Identity { username: author.to_owned(), groups: Vec::new(), authenticated: false };
+        Ok(self.driver.stamp(NAMESPACE, decision, author, true).await?)
+    }
+
+    async fn decide(&self, decision: &DecisionSpec, author: &str) -> Result<()> {
+        let decision = DecisionSpec { stamp: Some(self.stamp(decision, author).await?), ..decision.clone() };
+        Ok(self.driver.decide(NAMESPACE, &Uuid::new_v4().to_string(), &decision).await?)
     }
 
     /// Answers what other processes have asked.
@@ -123,9 +131,14 @@ impl Session {
     }
 
     /// With no workers at hand, nothing may be dispatched: its time to start would run out before `resume`.
-    async fn apply_suspended(&self, request: &Request) -> Result<()> {
+    async fn decide_suspended(&self, decision: &DecisionSpec, author: &str) -> Result<()> {
+        // A run at rest can be asked first, so that a refusal leaves it as it was.
+        let is_at_rest = waits::needs_person(&self.host.run.borrow(), false);
+        if is_at_rest {
+            self.stamp(decision, author).await?;
+        }
         self.suspend_and_wait().await?;
-        self.apply(request).await
+        self.decide(decision, author).await
     }
 
     async fn suspend_and_wait(&self) -> Result<()> {

@@ -110,7 +110,7 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
 
 fn node_cause(node: &NodeStatus, run: &WorkflowRunStatus) -> Option<String> {
     if let Some(waiting) = &node.waiting {
-        return Some(one_line(&waiting.message));
+        return Some(format!("It waits for {}", one_line(&waiting.message)));
     }
     let cause = match node.phase {
         Phase::Skipped => skip_cause(node.skip_reason?),

@@ -34,8 +34,7 @@ impl Progress {
                 self.said.insert(node.name.clone(), line);
             }
         }
-        let held = run.status.as_ref().filter(|status| status.reason.is_some() && !status.phase.is_finished());
-        let held = held.filter(|_| waits::is_observed(run)).and_then(|status| status.message.as_deref()).map(one_line);
+        let held = hold_up(run);
         if let Some(message) = held.as_ref().filter(|_| held != self.said_of_run) {
             self.say(message);
         }
@@ -66,6 +65,14 @@ impl Drop for Progress {
     }
 }
 
+/// What keeps the run as a whole from moving, where no node's line says it.
+fn hold_up(run: &WorkflowRun) -> Option<String> {
+    let status = run.status.as_ref().filter(|status| !status.phase.is_finished())?;
+    let is_a_nodes = |wait: &str| wait.split_once(": ").is_some_and(|(path, _)| path.parse::<NodePath>().is_ok());
+    let wait = status.waiting_for.as_ref().filter(|wait| !is_a_nodes(wait)).map(|wait| format!("waiting for {wait}"));
+    wait.or(status.message.clone().filter(|_| waits::is_observed(run))).as_deref().map(one_line)
+}
+
 fn has_begun(node: &NodeStatus) -> bool {
     node.phase != Phase::Queued || node.waiting.is_some()
 }
@@ -78,9 +85,12 @@ fn is_passing(node: &NodeStatus) -> bool {
 
 /// Whether the node is in one of the brief waits that come before each attempt.
 fn is_dispatch(node: &NodeStatus) -> bool {
-    node.waiting
-        .as_ref()
-        .is_some_and(|it| matches!(it.reason, WaitReason::Capacity | WaitReason::Store | WaitReason::Suspended))
+    node.waiting.as_ref().is_some_and(|waiting| match waiting.reason {
+        WaitReason::Capacity | WaitReason::Store | WaitReason::Suspended => true,
+        // Why a pod does not start follows a colon.
+        WaitReason::Executor => !waiting.message.contains(':'),
+        _ => false,
+    })
 }
 
 fn spinner() -> ProgressBar {

@@ -61,7 +61,7 @@ pub fn spent(run: &WorkflowRun) -> Option<String> {
 pub fn detail(node: &NodeStatus) -> String {
     let shows_failure = !matches!(node.phase, Phase::Succeeded | Phase::Skipped);
     let failure = node.failure.as_ref().filter(|_| shows_failure);
-    let wait = node.waiting.as_ref().map(|waiting| waiting.message.clone());
+    let wait = node.waiting.as_ref().map(|waiting| format!("waiting for {}", waiting.message));
     let parts = [
         node.verdict.clone(),
         node.skip_reason.map(|reason| skip_cause(reason).to_owned()),

@@ -48,7 +48,7 @@ fn a_quorum_counts_each_name_once() {
     let sandbox = Sandbox::with_workflow("nodes: [{name: gate, approval: {minApprovals: 2}}]");
     sandbox.remit("run flow.yaml --name it").exits(3);
     sandbox.remit("approve it --local").exits(0);
-    sandbox.remit("approve it --local");
+    sandbox.remit("approve it --local").exits(2).says("tester has approved already");
     sandbox.remit("resume it").exits(3);
     sandbox.remit("explain it gate --local").exits(0).says("Approve by tester (unauthenticated)");
     sandbox.remit("approve it --local --as second").exits(0);

@@ -180,6 +180,16 @@ fn a_run_that_is_created_suspended_starts_nothing_and_can_be_cancelled() {
 }
 
 #[test]
+fn a_lost_journal_is_an_error() {
+    let sandbox = Sandbox::with_workflow("nodes: [{name: gate, approval: {}}]");
+    sandbox.remit("run flow.yaml --name it").exits(3);
+    fs::remove_dir_all(sandbox.path("state/store")).unwrap();
+    for command in ["resume it", "approve it --local", "cancel it --local"] {
+        sandbox.remit(command).exits(2).says("cannot read the journal of it");
+    }
+}
+
+#[test]
 fn a_timeout_ends_the_worker() {
     let sandbox =
         Sandbox::with_workflow("nodes: [{name: slow, timeout: 1s, onFailure: Fail, task: {command: [hold, slow]}}]");
