@@ -70,7 +70,9 @@ pub(super) fn tend_top_up(draft: &mut Draft) {
     let Some(top_up) = &draft.plan.root.top_up else { return };
     let mut slot = Slot { draft, path: top_up_path() };
     let is_open = slot.get().stage == Stage::Active;
-    let is_over = slot.draft.pass == Pass::Dispatch && slot.draft.found.shortfall.is_none();
+    // While the run is suspended nothing asks for room, which does not show that there is any.
+    let has_asked = slot.draft.pass == Pass::Dispatch && !slot.draft.ledger().suspended;
+    let is_over = has_asked && slot.draft.found.shortfall.is_none();
     if is_over || slot.draft.ledger().ending.is_some() {
         if is_open {
             slot.finish(Phase::Cancelled);
