@@ -42,7 +42,8 @@ impl ClusterArgs {
     }
 
     pub async fn connect(&self) -> Result<Cluster> {
-        let config = self.config().await.context("no cluster is configured")?;
+        let config =
+            self.config().await.context("no cluster is configured (for this machine, there are `run` and --local)")?;
         let namespace = self.namespace.clone().unwrap_or_else(|| config.default_namespace.clone());
         crate::manifest::check_name(&namespace).map_err(|cause| anyhow!("--namespace: {cause}"))?;
         let kubeconfig = self.kubeconfig.as_ref().map(|path| path.display().to_string());

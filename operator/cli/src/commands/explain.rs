@@ -1,5 +1,5 @@
 use anyhow::{Context, Result};
-use remit_api::{NodePath, NodeStatus, Phase};
+use remit_api::{NodePath, NodeStatus, Phase, SkipReason};
 
 use crate::{
     Exit,
@@ -39,7 +39,7 @@ impl Explain {
         if run.status.is_none() && site.has_cluster() {
             head.fact("Why", ["The operator has not looked at it yet."]);
         } else if !status.phase.is_finished() && site.is_abandoned(&run)? {
-            head.fact("Stopped", ["No process on this machine drives it, so nothing starts and no deadline is met."]);
+            head.fact("Stopped", ["No process drives it, so nothing starts until it is resumed."]);
         }
         head.fact("Next", advice::for_run(&site, &run));
         ui::print(head)?;
@@ -80,7 +80,7 @@ fn urgency(node: &NodeStatus) -> Option<u8> {
         (_, Phase::Failed) => Some(1),
         (Some(_), _) => Some(2),
         (_, Phase::Running) => Some(3),
-        (_, Phase::Cancelled | Phase::Skipped) => Some(4),
+        (_, Phase::Cancelled | Phase::Skipped) if node.skip_reason != Some(SkipReason::RunEnded) => Some(4),
         _ => None,
     }
 }

@@ -1,6 +1,6 @@
 use anyhow::Result;
 use kube::ResourceExt;
-use remit_api::{NodeStatus, WorkflowRun};
+use remit_api::{NodeStatus, Phase, WorkflowRun};
 use serde_json::json;
 
 use super::start;
@@ -62,8 +62,11 @@ impl Get {
 async fn describe(site: &Site, run: &WorkflowRun) -> Result<()> {
     ui::print(report::summary(run))?;
     let rows = crate::waits::shown_nodes(run).iter().map(node_row);
-    ui::print(format_args!("\n{}\n", table::render(["NODE", "PHASE", "TIME", "COST", "DETAIL"], rows)))?;
-    report::print_outputs(site, run).await?;
+    ui::print(format_args!("\n{}", table::render(["NODE", "PHASE", "TIME", "COST", "DETAIL"], rows)))?;
+    if run.status.as_ref().is_some_and(|status| status.phase == Phase::Succeeded) {
+        ui::print("")?;
+        report::print_outputs(site, run).await?;
+    }
     advice::print(site, run);
     Ok(())
 }

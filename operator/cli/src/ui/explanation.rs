@@ -4,10 +4,13 @@ use std::fmt::{self, Display};
 
 use jiff::Timestamp;
 use remit_api::{
-    Approvers, DecisionRecord, NodeStatus, Phase, RunReason, SkipReason, WaitReason, Waiting, WorkflowRunStatus,
+    Approvers, DecisionRecord, NodeStatus, Phase, RunReason, SkipReason, WaitReason, Waiting, WorkflowRunStatus, clip,
 };
 
 use super::{count, one_line, plain, report, table};
+
+const ANYONE: &str = "anyone who may create Decisions";
+const MAX_LIST_BYTES: usize = 200;
 
 /// A title, with facts in two columns below it.
 pub struct Section {
@@ -42,6 +45,9 @@ impl Display for Section {
 /// Adds what status says of the run as a whole.
 pub fn of_run(section: &mut Section, status: &WorkflowRunStatus) {
     section.fact("Why", status.reason.map(run_cause));
+    let unreached = status.nodes.iter().filter(|node| node.skip_reason == Some(SkipReason::RunEnded));
+    let unreached: Vec<_> = unreached.map(|node| node.name.as_str()).collect();
+    section.fact("Never ran", [clip(&unreached.join(", "), MAX_LIST_BYTES)]);
     let waits_for_room = status
         .nodes
         .iter()
@@ -116,7 +122,7 @@ fn node_cause(node: &NodeStatus, run: &WorkflowRunStatus) -> Option<String> {
         Phase::Skipped => skip_cause(node.skip_reason?),
         Phase::Queued => "It has not started, since a node that it needs has not ended.",
         Phase::Cancelled => "It was stopped when its run, loop or subworkflow ended.",
-        Phase::Failed if run.phase == Phase::Succeeded => "It failed, and `onFailure: Continue` let the run go on.",
+        Phase::Failed if run.phase == Phase::Succeeded => "The run went on without it, as under `onFailure: Continue`.",
         _ => return None,
     };
     Some(cause.to_owned())
@@ -136,13 +142,12 @@ fn skip_cause(reason: SkipReason) -> &'static str {
 
 fn of_wait(section: &mut Section, waiting: &Waiting) {
     section.fact("Shows", report::subject(waiting));
-    if !waiting.actions.is_empty() {
+    // A gate's message names its approvers already.
+    if !waiting.actions.is_empty() && waiting.reason != WaitReason::Approval {
         section.fact("Who", [waiting.approvers.as_ref().and_then(people).unwrap_or_else(|| ANYONE.to_owned())]);
     }
     section.fact("Deadline", waiting.deadline.map(deadline));
 }
-
-const ANYONE: &str = "anyone who may create Decisions";
 
 fn people(approvers: &Approvers) -> Option<String> {
     let groups = approvers.groups.iter().map(|group| format!("the group {group}"));

@@ -1,6 +1,6 @@
 //! A run's progress: a line for each change and, on a terminal, a live list of what is at work.
 
-use std::{collections::HashMap, time::Duration};
+use std::{cmp::Reverse, collections::HashMap, time::Duration};
 
 use console::{Style, Term, truncate_str};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -26,7 +26,10 @@ impl Progress {
     pub fn show(&mut self, run: &WorkflowRun) {
         let on_terminal = Term::stderr().is_term() && !console::is_dumb();
         let mut nodes: Vec<_> = waits::shown_nodes(run).iter().filter(|node| has_begun(node)).collect();
-        nodes.sort_by_key(|node| (node.finished_at.is_none(), node.finished_at, std::cmp::Reverse(node.started_at)));
+        // What ends at the same moment is told from the inside out.
+        nodes.sort_by_key(|node| {
+            (node.finished_at.is_none(), node.finished_at.map(|end| (end, Reverse(node.name.names().count()))))
+        });
         for node in nodes.iter().filter(|node| !on_terminal || !is_passing(node)) {
             let line = line(node);
             if !is_dispatch(node) && self.said.get(&node.name) != Some(&line) {

@@ -33,7 +33,7 @@ fn triage_waits_for_a_person_on_an_unsure_label() {
     let status = outcome.exits(3).says("remit approve it review").says("remit resume it").status();
     assert_eq!((status.0.phase, &status.0.outputs), (AwaitingApproval, &None));
     sandbox.remit("resume it").exits(3);
-    sandbox.remit("explain it --local").exits(0).says("review AwaitingApproval").says("the group support-leads");
+    sandbox.remit("explain it --local").exits(0).says("review AwaitingApproval").says("members of support-leads");
 
     sandbox.remit_with("approve it --local --as lead --comment", &["It is only a greeting."]).exits(0);
     let status = sandbox.remit("resume it -o json").exits(0).status();
