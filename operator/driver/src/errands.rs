@@ -61,7 +61,7 @@ impl<H: Host> Errands<H> {
         loop {
             match errand().await {
                 Err(Refusal::Unavailable(cause)) => {
-                    tracing::warn!(run = self.run.name, cause, "an errand will be tried again")
+                    tracing::warn!(run = self.run.name, cause, "an errand will be tried again");
                 }
                 outcome => return outcome,
             }

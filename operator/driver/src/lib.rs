@@ -133,13 +133,16 @@ impl<H: Host> Driver<H> {
 
     fn send(&self, key: RunKey, request: Request) {
         let mut tasks = lock(&self.0.tasks);
-        if tasks.get(&key).is_none_or(mpsc::UnboundedSender::is_closed) {
+        let start = |key: &RunKey| {
             let (sender, inbox) = mpsc::unbounded_channel();
             self.0.tracker.spawn(Task::new(self.clone(), key.clone()).serve(inbox));
-            tasks.insert(key.clone(), sender);
+            sender
+        };
+        if tasks.get(&key).is_some_and(mpsc::UnboundedSender::is_closed) {
+            tasks.remove(&key);
         }
-        // If the task has just stopped, dropping the request tells its sender so.
-        let _ = tasks.get(&key).map(|task| task.send(request));
+        // If the driver is stopping, dropping the request tells its sender so.
+        let _ = tasks.entry(key).or_insert_with_key(start).send(request);
     }
 
     /// Runs `work` until it ends or the driver stops.

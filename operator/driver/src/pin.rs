@@ -58,7 +58,7 @@ impl<H: Host> Driver<H> {
                         known.workflows.extend(self.0.host.workflow(namespace, &name).await?.map(|spec| (name, spec)));
                     }
                     Reference::Role(name) => {
-                        known.roles.extend(self.0.host.role(namespace, &name).await?.map(|spec| (name, spec)))
+                        known.roles.extend(self.0.host.role(namespace, &name).await?.map(|spec| (name, spec)));
                     }
                     Reference::Run => {}
                 }

@@ -14,19 +14,19 @@ pub type ByteStream = BoxStream<'static, std::io::Result<Bytes>>;
 impl Project {
     /// An artifact's bytes. Whoever takes them checks them against the digest.
     pub async fn open_artifact(&self, digest: &Digest) -> Result<ByteStream, StoreError> {
-        let object = self.objects.get(&self.shelved(Shelf::Artifacts, digest)).await.map_err(StoreError::of)?;
+        let object = self.objects.get(&self.address(Shelf::Artifacts, digest)).await.map_err(StoreError::of)?;
         Ok(object.into_stream().map_err(std::io::Error::from).boxed())
     }
 
     /// An artifact's size in bytes.
     pub async fn artifact_size(&self, digest: &Digest) -> Result<u64, StoreError> {
-        Ok(self.objects.head(&self.shelved(Shelf::Artifacts, digest)).await.map_err(StoreError::of)?.size)
+        Ok(self.objects.head(&self.address(Shelf::Artifacts, digest)).await.map_err(StoreError::of)?.size)
     }
 
     /// Stores an artifact of at most `limit` bytes. Nobody sees it unless it is whole and has this digest.
     pub async fn put_artifact(&self, digest: &Digest, bytes: ByteStream, limit: u64) -> Result<(), StoreError> {
         let mut writer =
-            BufWriter::new(self.objects.clone(), self.shelved(Shelf::Artifacts, digest)).with_max_concurrency(2);
+            BufWriter::new(self.objects.clone(), self.address(Shelf::Artifacts, digest)).with_max_concurrency(2);
         if let Err(error) = copy(bytes, &mut writer, limit).await.and_then(|actual| check(*digest, actual)) {
             // The first error is the one to tell.
             let _ = writer.abort().await;

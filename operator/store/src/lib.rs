@@ -107,15 +107,15 @@ pub struct Project {
 
 impl Project {
     /// The bytes with this digest, checked against it.
-    pub async fn get(&self, shelf: Shelf, digest: &Digest) -> Result<Bytes, StoreError> {
-        let bytes = self.read(&self.shelved(shelf, digest)).await?;
+    pub async fn get(&self, kind: Shelf, digest: &Digest) -> Result<Bytes, StoreError> {
+        let bytes = self.read(&self.address(kind, digest)).await?;
         check(*digest, Digest::of(&bytes)).map(|()| bytes)
     }
 
     /// Stores `bytes` under their digest.
-    pub async fn put(&self, shelf: Shelf, bytes: Bytes) -> Result<Digest, StoreError> {
+    pub async fn put(&self, kind: Shelf, bytes: Bytes) -> Result<Digest, StoreError> {
         let digest = Digest::of(&bytes);
-        self.write(&self.shelved(shelf, &digest), bytes).await.map(|()| digest)
+        self.write(&self.address(kind, &digest), bytes).await.map(|()| digest)
     }
 
     /// What was last left under `key`, if anything.
@@ -133,8 +133,8 @@ impl Project {
         [ROOT, &self.namespace].iter().chain(parts).copied().collect()
     }
 
-    fn shelved(&self, shelf: Shelf, digest: &Digest) -> Path {
-        let folder = match shelf {
+    fn address(&self, kind: Shelf, digest: &Digest) -> Path {
+        let folder = match kind {
             Shelf::Plans => "plans",
             Shelf::Journal => "journal",
             Shelf::Receipts => "receipts",

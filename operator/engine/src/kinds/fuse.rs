@@ -115,7 +115,7 @@ fn merge(all: &mut Map<String, Value>, next: Map<String, Value>) -> Result<(), S
             (None, value) => drop(all.insert(key, value)),
             (Some(Value::Array(items)), Value::Array(more)) => items.extend(more),
             (Some(Value::Object(fields)), Value::Object(more)) => {
-                merge(fields, more).map_err(|it| format!(".{key}{it}"))?
+                merge(fields, more).map_err(|it| format!(".{key}{it}"))?;
             }
             (Some(present), value) if *present == value => {}
             _ => return Err(format!(".{key}")),

@@ -114,9 +114,10 @@ impl<'w> Draft<'w> {
         if self.ledger().ending.is_some() {
             let has_stopped = root.stop(self, Mode::default());
             tend_top_up(self);
-            return if has_stopped {
-                self.close(None, None)
-            };
+            if has_stopped {
+                self.close(None, None);
+            }
+            return;
         }
         let walked = root.walk(self, Mode::default());
         tend_top_up(self);
@@ -157,7 +158,7 @@ impl<'w> Draft<'w> {
         match event {
             Event::Restarted => Ok(()),
             Event::Claimed(attempt, executor) => {
-                self.live(&attempt).and_then(|(mut slot, live)| slot.claim(live, executor))
+                self.live(&attempt).and_then(|(mut slot, live)| slot.claim(&live, executor))
             }
             Event::Stalled(attempt, cause) => self.live(&attempt).map(|(mut slot, live)| {
                 let stall = live.holder.is_none().then(|| clip(&cause, 400));

@@ -137,13 +137,11 @@ pub(super) fn accept(site: &mut Site, assignee: &dyn Assignee, mut report: Repor
     }
     let failure = report.failure.take().or_else(|| verdict_failure(&job.contract, report.verdict.as_deref()));
     site.slot.record(report);
-    match failure {
-        Some(failure) => Err(failure.into()),
-        None => {
-            site.leave_checkpoint(&job);
-            Ok(Progress::Done)
-        }
+    if let Some(failure) = failure {
+        return Err(failure.into());
     }
+    site.leave_checkpoint(&job);
+    Ok(Progress::Done)
 }
 
 impl Slot<'_, '_> {
@@ -153,11 +151,11 @@ impl Slot<'_, '_> {
     }
 
     /// Gives its live attempt to `executor`, unless another holds it.
-    pub(super) fn claim(&mut self, live: Live, executor: Executor) -> Result<(), Refusal> {
+    pub(super) fn claim(&mut self, live: &Live, executor: Executor) -> Result<(), Refusal> {
         if let Some(holder) = live.holder.as_ref().filter(|holder| **holder != executor) {
             return Err(Refusal::Gone(format!("the attempt is held by {}", holder.name)));
         }
-        if self.keep(Activity::Attempt(Live { holder: Some(executor.clone()), stall: None, ..live })) {
+        if self.keep(Activity::Attempt(Live { holder: Some(executor.clone()), stall: None, ..*live })) {
             self.work();
             self.draft.actions.push(Action::Grant(self.attempt(), executor));
         }

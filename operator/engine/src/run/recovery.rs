@@ -266,9 +266,10 @@ impl<'s> Site<'s, '_> {
                 self.slot.enter(Stage::Recovering(setback, Rung::Person));
             }
             None => {
-                let (actions, verbs) = match self.node.summary.protected {
-                    true => (vec![DecisionAction::Retry], "retry"),
-                    false => (vec![DecisionAction::Retry, DecisionAction::Skip], "retry or skip"),
+                let (actions, verbs) = if self.node.summary.protected {
+                    (vec![DecisionAction::Retry], "retry")
+                } else {
+                    (vec![DecisionAction::Retry, DecisionAction::Skip], "retry or skip")
                 };
                 let approvers = self.frame.chain().find_map(|frame| frame.graph.reviewers.clone());
                 let message = format!("a person to {verbs} it, after {}", setback.failure);

@@ -118,9 +118,10 @@ impl<'s, 'w> Site<'s, 'w> {
         {
             return Ok(Some(SkipReason::ConditionFalse));
         }
-        let input = match self.frame.graph.solo {
-            true => (*self.slot.draft.input(&NodePath::default())).clone(),
-            false => self.reader().fields("with", &self.node.with)?.into(),
+        let input = if self.frame.graph.solo {
+            (*self.slot.draft.input(&NodePath::default())).clone()
+        } else {
+            self.reader().fields("with", &self.node.with)?.into()
         };
         self.slot.draft.set_input(&self.slot.path, input);
         self.slot.edit().admitted = true;

@@ -144,7 +144,7 @@ fn with_conditions(status: WorkflowRunStatus) -> WorkflowRunStatus {
 
 /// As kstatus reads them: Reconciling until the end, and Stalled after a bad one.
 fn conditions(status: &WorkflowRunStatus, since: Timestamp) -> Vec<Condition> {
-    let states: &[(&str, &str)] = match status.phase {
+    let truths: &[(&str, &str)] = match status.phase {
         Phase::Succeeded => &[("Ready", "True"), ("Succeeded", "True")],
         Phase::Failed | Phase::Cancelled => &[("Ready", "False"), ("Succeeded", "False"), ("Stalled", "True")],
         _ => &[("Ready", "Unknown"), ("Succeeded", "Unknown"), ("Reconciling", "True")],
@@ -159,5 +159,5 @@ fn conditions(status: &WorkflowRunStatus, since: Timestamp) -> Vec<Condition> {
         // Kubernetes keeps whole seconds.
         last_transition_time: Time(Timestamp::from_second(since.as_second()).unwrap_or(since)),
     };
-    states.iter().map(condition).collect()
+    truths.iter().map(condition).collect()
 }
