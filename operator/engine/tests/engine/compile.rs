@@ -1,0 +1,219 @@
+use remit_engine::{Limits, Plan, Reference, Severity, check_role, check_run, check_workflow};
+
+use crate::sim::{library, run_spec, yaml};
+
+fn findings(workflow: &str) -> String {
+    check_workflow("main", &library(workflow), &Limits::default()).iter().map(|it| format!("{it}\n")).collect()
+}
+
+/// Each row is `INPUT => WORDS`, where the findings must hold those words, or be empty if there are none.
+#[track_caller]
+fn table(rows: &str, check: impl Fn(&str) -> String) {
+    let wrong = rows.lines().filter_map(|row| row.split_once(" =>")).filter_map(|(input, expected)| {
+        let (found, expected) = (check(input.trim()), expected.trim());
+        (!found.contains(expected) || found.is_empty() != expected.is_empty())
+            .then(|| format!("{}\n  gave: {found}\n", input.trim()))
+    });
+    let wrong: String = wrong.collect();
+    assert!(wrong.is_empty(), "{wrong}");
+}
+
+fn nodes(list: &str) -> String {
+    findings(&format!("nodes: [{list}]"))
+}
+
+#[test]
+fn refuses_a_broken_shape() {
+    table(
+        r#"
+         => spec.nodes: must list from 1 to 1000
+        {name: a} => nodes[0]: give one of task, prompt
+        {name: a, TASK, delay: {duration: 1s}} => has task and delay
+        {name: a.b, TASK} => nodes[0].name: "a.b" is not a name
+        {name: a, TASK}, {name: a, TASK} => nodes[1].name: "a" is already
+        {name: build, TASK}, {name: b, needs: [biuld], TASK} => needs[0]: there is no node "biuld"; did you mean "build"?
+        {name: a, needs: [b], TASK}, {name: b, TASK} => cycle: a → b → a
+        {name: a, needs: [a], TASK} => cycle: a → a
+        {name: a, needs: [b], TASK}, {name: b, independent: true, TASK} =>
+        {name: a, TASK}, {name: b, inside: a, TASK} => "a" is not a loop
+        {name: a, inside: b, loop: {count: 1}}, {name: b, inside: a, loop: {count: 1}} => inside each other
+        {name: l, loop: {count: 1}}, {name: a, inside: l, TASK}, {name: b, needs: [a], TASK} => another scope
+        {name: l, loop: {count: 1}} => no node is `inside`
+        {name: l, loop: {until: 'true'}}, {name: a, inside: l, TASK} => go together
+        {name: l, loop: {count: 100001}}, {name: a, inside: l, TASK} => loop.count: must be from 0 to 100000
+        {name: l, loop: {over: '[]', parallel: 64}}, {name: m, inside: l, loop: {over: '[]', parallel: 64}}, {name: a, inside: m, TASK} => lower their `parallel`
+        {name: a, TASK}, {name: j, join: {mode: Quorum, quorum: 2}} => waits for 2 of its needs, but has 1
+        {name: a, required: true, when: 'true', TASK} => a required node has no `when`
+        {name: a, required: true, agent: {role: retired}} => its role is disabled
+        {name: g, approval: {}, onFailure: Continue} => cannot take `onFailure: Continue`
+        {name: g, approval: {approvers: {users: [one]}, minApprovals: 2}} => more than there are approvers
+        {name: g, approval: {escalation: [{approvers: {users: [one]}}]}} => is never reached
+        {name: s, subworkflow: {workflow: circular}} => cycle: main → circular → main
+        {name: s, subworkflow: {workflow: double}} => needs the input "value"
+        {name: a, agent: {role: reader}, with: {txt: "'x'"}} => needs the input "text", which it is not given; is it misspelt as "txt"?
+        {name: a, agent: {role: idle}} => has no worker
+        {name: a, agent: {role: helper, model: gpt-5}} => a command has no model
+        {name: b, branch: {judge: judge, cases: [{verdict: LFET, to: [a]}]}}, {name: a, TASK} => did you mean "LEFT"?
+        {name: s, supervisor: {role: helper, block: true}} => grants no move
+        {name: w, wait: {object: {apiVersion: v1, kind: Secret, name: s, serviceAccountName: a, until: 'true'}}} => Secret's values
+        {name: e, effect: {allowedHosts: [example.com], http: {url: 'https://example.org/'}}} => example.org is not among
+        {name: e, effect: {allowedHosts: [example.com], http: {url: 'https://u:p@example.com/'}}} => user name or password
+        "#,
+        nodes,
+    );
+}
+
+#[test]
+fn refuses_an_expression_that_reads_what_will_not_be_there() {
+    let before = "{name: first, agent: {role: reader}, with: {text: '1'}}, {name: a-b, TASK}, {name: aside, TASK}, \
+                  {name: each, needs: [a-b], loop: {count: 2, parallel: 2}}, {name: inner, inside: each, TASK}";
+    table(
+        r#"
+        nodes.first.outputs.gist + nodes["a-b"].phase + nodes.each.last.inner.phase + run.name + revision.by =>
+        1 + => with.x: is not valid CEL
+        hello => quote it: "'hello'"
+        inptu.x => did you mean "input"?
+        first.verdict => did you mean nodes.first?
+        nodes.frist.phase => did you mean "first"?
+        nodes.a-b.phase => write nodes["a-b"]
+        nodes.aside.phase => add it to `needs`
+        nodes.inner.phase => read nodes.each.results
+        nodes.first.output => did you mean "outputs"?
+        nodes.first.outputs.gits => did you mean "gist"?
+        nodes.first.results => has no "results"
+        iteration.index => only there inside a loop
+        "#,
+        |expr| nodes(&format!("{before}, {{name: last, TASK, with: {{x: {expr:?}}}}}")),
+    );
+    table(
+        "
+        iteration.index + loops.each.index + size(nodes.inner.outputs) + size(nodes.first.outputs) =>
+        iteration.previous => not there in a parallel loop
+        iteration.item => only there in a loop `over`
+        loops.first.index => not a loop around this node
+        nodes.each.results => does not come before
+        ",
+        |expr| nodes(&format!("{before}, {{name: last, inside: each, TASK, with: {{x: {expr:?}}}}}")),
+    );
+}
+
+#[test]
+fn refuses_a_path_around_a_gate() {
+    let effect = "name: e, effect: {requires: [g], POST}";
+    let fork = "{name: b, branch: {cases: [{when: input.x, to: [g]}], default: [a]}}, {name: g, approval: {}}, {name: a, TASK}";
+    let both = "{name: g, approval: {}}, {name: a, independent: true, TASK}";
+    table(
+        &format!(
+            "
+            {{name: g, approval: {{}}}}, {{name: a, TASK}}, {{{effect}}} =>
+            {{name: g, approval: {{}}}}, {{name: l, loop: {{count: 2}}}}, {{inside: l, {effect}}} =>
+            {{name: g, TASK}}, {{{effect}}} => is not an `approval`
+            {{name: g, approval: {{}}, when: input.x}}, {{{effect}}} => has a `when`
+            {{name: g, approval: {{}}}}, {{always: true, {effect}}} => runs even when a gate is rejected
+            {both}, {{{effect}}} => does not come before
+            {both}, {{name: j, needs: [g, a], join: {{}}}}, {{{effect}}} =>
+            {both}, {{name: j, needs: [g, a], join: {{mode: Any}}}}, {{{effect}}} => without waiting for it
+            {both}, {{name: j, needs: [g, a], join: {{mode: Quorum, quorum: 2}}}}, {{{effect}}} =>
+            {fork}, {{needs: [g], {effect}}} =>
+            {fork}, {{needs: [g, a], {effect}}} => when a branch does not choose it
+            {{name: b, branch: {{cases: [{{when: input.x, to: [g, e]}}]}}}}, {{name: g, approval: {{}}}}, {{needs: [g], {effect}}} =>
+            {{name: a, TASK}}, {{name: g, approval: {{revise: {{to: a, max: 1}}}}}}, {{{effect}}} =>
+            {{name: a, TASK}}, {{name: e, effect: {{POST}}}}, {{name: g, approval: {{revise: {{to: a, max: 1}}}}}} => would repeat the effect
+            "
+        ),
+        nodes,
+    );
+}
+
+#[test]
+fn refuses_an_envelope_that_the_cheapest_path_cannot_fit() {
+    let four = "{name: l, loop: {count: 4}}, {name: a, inside: l, TASK}";
+    table(
+        &format!(
+            "
+            {{maxNodeExecutions: 4}}, nodes: [{four}] =>
+            {{maxNodeExecutions: 3}}, nodes: [{four}] => maxNodeExecutions: is 3, but the cheapest path needs 4
+            {{maxNodeExecutions: 0}}, nodes: [{{name: a, when: input.x, TASK}}] =>
+            {{maxNodeExecutions: 1}}, nodes: [{{name: b, branch: {{cases: [{{when: input.x, to: [l]}}], default: [c]}}}}, {four}, {{name: c, TASK}}] =>
+            {{maxNodeExecutions: 1}}, nodes: [{{name: b, branch: {{cases: [{{when: input.x, to: [l]}}], default: [c]}}}}, {four}, {{name: c, TASK}}, {{name: d, TASK}}] => needs 2
+            {{maxCostUsd: '0.39'}}, nodes: [{{name: a, agent: {{role: costly}}}}] => reserves 0.40
+            {{maxElapsed: 1h}}, nodes: [{{name: a, delay: {{duration: 2h}}}}] => takes at least 2h
+            {{maxDepth: 1}}, nodes: [{{name: s, subworkflow: {{workflow: gated}}}}] => depth is 2
+            "
+        ),
+        |fields| findings(&format!("{{envelope: {fields}}}")),
+    );
+}
+
+#[test]
+fn refuses_a_run_that_asks_too_much() {
+    let library = library(
+        "
+        inputSchema: {properties: {cases: {type: array, items: {type: string}}}}
+        envelope: {maxNodeExecutions: 10}
+        nodes:
+        - {name: a, agent: {role: writer}}
+        - {name: fixed, required: true, agent: {role: writer}}
+        - {name: sub, subworkflow: {workflow: double}, with: {value: '1'}}
+        - {name: people, subworkflow: {workflow: gated}}",
+    );
+    table(
+        "
+        {input: {cases: [x]}, skip: [a, sub.tidy], envelope: {maxNodeExecutions: 2}} =>
+        {input: {cases: [x, 2]}} => spec.input.cases[1]: 2 is not of type
+        {input: [1]} => spec.input: is a list, not a map
+        {envelope: {maxNodeExecutions: 11}} => 11 loosens the limit of 10
+        {envelope: {maxNodeExecutions: 3}} => the cheapest path needs 4
+        {skip: [fixed]} => spec.skip[0]: \"fixed\" is or holds a required node
+        {skip: [people]} => is or holds a required node or a gate
+        {skip: [sub.tdy]} => did you mean \"tidy\"?
+        {overrides: [{node: fixed, model: gpt-5}]} =>
+        {overrides: [{node: fixed, worker: {type: command, command: [x]}}]} => its worker is fixed
+        {overrides: [{node: sub.work, model: gpt-5}]} => runs no role or prompt
+        {roleRef: {name: reader}} => \"text\" is a required property
+        {roleRef: {name: retired}} => is disabled
+        ",
+        |run| check_run(&run_spec(run), &library, &Limits::default()).iter().map(ToString::to_string).collect(),
+    );
+    let limits = Limits { ceilings: yaml("maxNodeExecutions: 5"), ..Limits::default() };
+    assert!(check_run(&run_spec("{}"), &library, &limits)[0].message.contains("past the operator's ceiling of 5"));
+}
+
+#[test]
+fn refuses_a_broken_role() {
+    table(
+        "
+        {outputs: [{name: verdict, kind: text}]} => outputs[0].name: the file `verdict`
+        {outputs: [{name: ../x, kind: file}]} => is not a name
+        {outputs: [{name: x, kind: json, schema: {type: 3}}]} => outputs[0].schema: is not a usable JSON Schema
+        {outputs: [{name: x, kind: json, schema: {$ref: 'https://example.invalid/x'}}]} => is not a usable JSON Schema
+        {verdicts: [{name: A}, {name: A}]} => is there twice
+        {successCriteria: [{name: c, statement: s, check: outputs.x}]} => outputs has no \"x\"
+        {worker: {type: command}} => worker.command: names no program
+        {worker: {type: command, command: [x], model: m}} => worker.model: is only for the type model
+        {worker: {type: command, command: [x], env: [{name: REMIT_INPUT}]}} => Remit's own
+        {worker: {type: model}} => worker.model: is missing
+        ",
+        |role| check_role("role", &yaml(role)).iter().map(ToString::to_string).collect(),
+    );
+}
+
+#[test]
+fn a_missing_definition_is_told_apart_from_a_wrong_one() {
+    let found = check_workflow("main", &library("nodes: [{name: a, agent: {role: nobody}}]"), &Limits::default());
+    assert_eq!(
+        found.iter().map(|it| (it.severity, &*it.field)).collect::<Vec<_>>(),
+        [(Severity::Missing, "spec.nodes[0].agent.role")]
+    );
+}
+
+#[test]
+fn a_plan_changes_only_with_what_it_reaches() {
+    let mut library = library("nodes: [{name: a, agent: {role: writer}}]");
+    let digest = |library: &_| Plan::compile(&Reference::Workflow("main".into()), library).unwrap().digest();
+    let before = digest(&library);
+    library.roles.remove("judge");
+    assert_eq!(digest(&library), before);
+    library.roles.get_mut("writer").unwrap().mission = None;
+    assert_ne!(digest(&library), before);
+}

@@ -1,0 +1,42 @@
+use remit_api::{Artifact, Digest, OutputKind};
+use remit_engine::contract::Checker;
+use serde_json::json;
+
+use crate::sim::yaml;
+
+#[test]
+fn a_breach_names_the_field() {
+    let contract = yaml(
+        "
+        outputs:
+        - {name: label, kind: json, maxBytes: 30, schema: {required: [score], properties: {score: {maximum: 1}}}}
+        - {name: note, kind: text, required: false}
+        verdicts: [{name: DONE}, {name: STUCK, fails: true}]
+        successCriteria: [{name: bold, statement: It is sure enough., check: outputs.label.score >= input.least}]",
+    );
+    let checker = Checker::new(&contract).unwrap();
+    let rows: [(Option<&str>, Option<&[u8]>, &str); 10] = [
+        (Some("DONE"), Some(br#"{"score": 1}"#), ""),
+        (Some("STUCK"), None, ""),
+        (Some("DONE"), None, "outputs.label is missing"),
+        (None, Some(br#"{"score": 1}"#), "verdict is missing; it must be one of DONE, STUCK"),
+        (Some("done"), Some(br#"{"score": 1}"#), "verdict \"done\" is not one of"),
+        (Some("DONE"), Some(b"{}"), "outputs.label: \"score\" is a required property"),
+        (Some("DONE"), Some(br#"{"score": 2}"#), "outputs.label.score: 2 is greater"),
+        (Some("DONE"), Some(b"\xff"), "outputs.label is not JSON"),
+        (Some("DONE"), Some(&[b' '; 31]), "outputs.label is 31 bytes, past its maxBytes of 30"),
+        (Some("DONE"), Some(br#"{"score": 0.1}"#), "successCriteria.bold: not met: It is sure enough."),
+    ];
+    for (verdict, label, expected) in rows {
+        let artifact = |bytes: &[u8]| Artifact {
+            name: "label".into(),
+            kind: OutputKind::Json,
+            digest: Digest::of(bytes),
+            size: bytes.len() as u64,
+        };
+        let contents = label.map(|bytes| ("label".to_owned(), bytes.to_vec())).into_iter().collect();
+        let found = checker.check(&json!({"least": 0.5}), verdict, label.map(artifact).as_slice(), &contents);
+        let message = found.breach.map(|it| it.message).unwrap_or_default();
+        assert!(message.starts_with(expected) && message.is_empty() == expected.is_empty(), "{expected}: {message}");
+    }
+}

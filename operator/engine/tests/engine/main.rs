@@ -1,0 +1,13 @@
+//! The engine by tables and short stories, with no driver: each test plays the workers, the people and the clock.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod compile;
+mod contract;
+mod envelope;
+mod flow;
+mod gates;
+mod loops;
+mod recovery;
+mod sim;
+mod waits;
+mod work;
