@@ -111,7 +111,7 @@ async fn compile(workflow: &Stored<Workflow>, context: &Context) -> Result<(Stan
         Err(HostError::Malformed(message)) => return Ok((invalid(message), None)),
         Err(error) => return Err(Retry(error.to_string())),
     };
-    context.dependents.lock().insert(key, library.roles.keys().cloned().map(Reference::Role).collect());
+    context.dependents.lock().insert(key, library.reach(&root));
 
     let found = standing(&block_in_place(|| check_workflow(&name, &library, context.driver.limits())));
     if !matches!(found, Standing::Ready(..)) {
