@@ -1,0 +1,122 @@
+//! What must hold of every run.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use remit_api::{
+    Envelope, NodePath, NodeStatus, Phase, RunReason, SkipReason, Usage, WaitReason, WorkflowRun, WorkflowRunStatus,
+};
+use remit_engine::State;
+
+use super::{
+    graph::Facts,
+    witness::{Record, Witness, total},
+};
+use crate::harness::World;
+
+/// Holds from one written status to the next.
+pub fn check_step(before: &WorkflowRunStatus, run: &WorkflowRun, record: &Record) {
+    let status = run.status.as_ref().unwrap();
+    if before.phase.is_finished() {
+        let observed_generation = status.observed_generation;
+        return assert_eq!(*status, WorkflowRunStatus { observed_generation, ..before.clone() }, "an ended run changed");
+    }
+    let (Some(usage), Some(envelope)) = (&status.usage, &status.envelope) else { return };
+    let is_explained = status.phase.is_finished() || usage.sessions > 0 || status.waiting_for.is_some();
+    assert!(is_explained, "the run neither works nor says what it waits for");
+    check_usage(usage, envelope);
+    if before.envelope.as_ref().is_some_and(|it| it != envelope) {
+        let request = record.evidence.iter().find(|(path, _)| path.split_helper().1 == Some("envelope"));
+        assert!(request.is_some_and(|(_, it)| record.top_ups.contains(it)), "the envelope grew with no top-up");
+    }
+
+    if status.observed_generation == run.metadata.generation {
+        assert!(!run.spec.cancel || status.phase.is_finished(), "a cancelled run goes on");
+        let started_before = before.usage.as_ref().map_or(0, |usage| usage.node_executions);
+        assert!(!run.spec.suspend || usage.node_executions == started_before, "a suspended run has started work");
+    }
+}
+
+fn check_usage(usage: &Usage, envelope: &Envelope) {
+    let fits = Some(usage.node_executions) <= envelope.max_node_executions
+        && Some(usage.agent_assignments) <= envelope.max_agent_assignments
+        && Some(usage.recoveries) <= envelope.max_recoveries
+        && Some(usage.sessions) <= envelope.max_sessions
+        && Some(usage.tokens + usage.reserved_tokens) <= envelope.max_tokens
+        && Some(usage.cost_usd.saturating_add(usage.reserved_usd)) <= envelope.max_cost_usd;
+    assert!(fits, "{usage:?} is past {envelope:?}");
+}
+
+/// Holds when an attempt at `path` is asked for: each gate before it, or before a scope around it, has let it through.
+pub async fn check_gates(
+    world: &World,
+    run: &WorkflowRun,
+    path: &NodePath,
+    facts: &BTreeMap<String, Facts>,
+    witness: &Witness,
+) {
+    let status = run.status.as_ref().unwrap();
+    let steps: Vec<&str> = path.as_str().split('.').collect();
+    for (depth, own) in path.names().map(|name| &facts[name]).enumerate().filter(|(_, own)| !own.always) {
+        for name in &own.gates {
+            let at: NodePath = [&steps[..depth], &[name]].concat().join(".").parse().unwrap();
+            let gate = match status.nodes.iter().find(|node| node.name == at) {
+                Some(shown) => shown.clone(),
+                None => world.replay(run).await.0.node(&at).unwrap().clone(),
+            };
+            let is_approved = gate.phase == Phase::Succeeded && witness.record().approvers(&gate) >= facts[name].approvals;
+            let is_left_out = matches!(gate.skip_reason, Some(SkipReason::ConditionFalse | SkipReason::NotChosen));
+            let is_open = is_approved || (is_left_out && !own.requires.contains(name));
+            assert!(is_open, "{path} has started without the approval of {at}, which is {}", gate.phase);
+            witness.note(if own.requires.is_empty() { "work follows a gate" } else { "an effect follows its gate" });
+        }
+    }
+    let is_clean_up = path.names().any(|name| facts[name].always);
+    if status.reason.is_some_and(|reason| reason != RunReason::Suspended) {
+        assert!(is_clean_up, "{path} has started in a run that is ending");
+        witness.note("clean-up runs");
+    }
+}
+
+/// Holds when nothing has happened for longer than any timer: only a person can be what the run waits for.
+pub fn check_idle(status: &WorkflowRunStatus, now: Timestamp) {
+    let waits = Vec::from_iter(status.nodes.iter().filter_map(|node| node.waiting.as_ref()));
+    for waiting in &waits {
+        let is_held = matches!(waiting.reason, WaitReason::Capacity | WaitReason::Suspended);
+        assert!(is_held || !waiting.actions.is_empty(), "the run still waits for {}", waiting.message);
+        assert!(waiting.deadline.is_none_or(|it| it > now), "the deadline for {} has passed", waiting.message);
+    }
+    let needs_person = status.reason == Some(RunReason::Suspended) || waits.iter().any(|it| !it.actions.is_empty());
+    assert!(needs_person && status.waiting_for.is_some(), "the run is stuck, and waits for nobody");
+    assert_eq!(status.usage.as_ref().unwrap().sessions, 0, "an attempt has outlived its lease");
+}
+
+/// Holds once the run has ended.
+pub fn check_end(status: &WorkflowRunStatus, state: &State, record: &Record) {
+    let usage = status.usage.as_ref().unwrap();
+    let held = (usage.sessions, usage.reserved_tokens, usage.reserved_usd.as_micros(), record.live.len());
+    assert_eq!(held, (0, 0, 0, 0), "an ended run holds sessions, tokens, dollars or executors");
+    let is_open = |node: &&NodeStatus| !node.phase.is_finished() || node.waiting.is_some() || node.evidence_digest.is_some();
+    assert_eq!(state.nodes().find(is_open), None, "an ended run has an open node");
+    assert_eq!(status.reason.is_none(), status.phase == Phase::Succeeded, "only a run that succeeds has no reason");
+    assert_eq!(status.outputs.is_some(), status.phase == Phase::Succeeded, "only a run that succeeds has outputs");
+
+    assert_eq!(state.nodes().map(|node| u64::from(node.attempts)).sum::<u64>(), usage.node_executions);
+    assert!(usage.node_executions >= record.offered.len() as u64, "an attempt was not counted");
+    let spent = total(record.spent.values());
+    assert!(usage.tokens >= spent.tokens && usage.cost_usd >= spent.cost_usd, "an acknowledged result was not charged");
+}
+
+/// The journal alone gives the status that was written, unless that only says why nothing could be.
+pub async fn check_replay(world: &World, run: &WorkflowRun) -> State {
+    let ((state, mut replayed), status) = (world.replay(run).await, run.status.as_ref().unwrap());
+    if status.waiting_for.as_ref().is_some_and(|it| it.contains("connection refused")) {
+        replayed.waiting_for.clone_from(&status.waiting_for);
+    }
+    // A later generation of an ended run is only marked as seen.
+    if status.phase.is_finished() {
+        replayed.conditions.iter_mut().for_each(|it| it.observed_generation = status.conditions[0].observed_generation);
+    }
+    assert_eq!(replayed, *status, "the journal gives another status");
+    state
+}
