@@ -107,6 +107,14 @@ impl Cluster {
         self.api().create(&PostParams::default(), run).await.map_err(refusal)
     }
 
+    /// Whether the object is known not to be there. Someone who may not read it cannot know.
+    pub async fn lacks<K>(&self, name: &str) -> bool
+    where
+        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + Clone + DeserializeOwned + std::fmt::Debug,
+    {
+        matches!(self.api::<K>().get_opt(name).await, Ok(None))
+    }
+
     /// Sets `suspend` or `cancel`.
     pub async fn set(&self, name: &str, field: &str, value: bool) -> Result<()> {
         let patch = Patch::Merge(json!({"spec": {field: value.then_some(true)}}));

@@ -1,12 +1,12 @@
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use kube::ResourceExt;
-use remit_api::WorkflowRun;
+use remit_api::{AgentRole, Workflow, WorkflowRun, WorkflowRunSpec};
 
 use super::start::{self, StartArgs};
 use crate::{
     Exit,
-    cluster::ClusterArgs,
+    cluster::{Cluster, ClusterArgs},
     site::{Site, SiteArgs},
     ui::{self, Format, FormatArgs, progress::Progress, report},
     waits,
@@ -37,10 +37,23 @@ impl Submit {
         let cluster = self.cluster.connect().await?;
         let run = cluster.create(&run).await?;
         if !self.wait {
+            warn_if_missing(&cluster, &run.spec).await;
             return announce(&run, self.output.format);
         }
         let site = Site::Cluster(cluster);
         report::conclude(&site, &wait(&site, &run).await?, self.output.format).await
+    }
+}
+
+/// Admission lets a run come before its definition, but by hand that is more likely a typing mistake.
+async fn warn_if_missing(cluster: &Cluster, spec: &WorkflowRunSpec) {
+    let name = start::subject(spec);
+    let (kind, is_missing) = match spec.role_ref {
+        Some(_) => ("AgentRole", cluster.lacks::<AgentRole>(name).await),
+        None => ("Workflow", cluster.lacks::<Workflow>(name).await),
+    };
+    if is_missing {
+        ui::note(format_args!("warning: there is no {kind} {name} in the namespace; the run waits for it"));
     }
 }
 

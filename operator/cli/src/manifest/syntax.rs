@@ -38,7 +38,10 @@ fn locate(source: &Arc<Source>, error: &Error) -> Problem {
         return Problem::new(format!("{}:{line}: {}", source.name, cause(error)));
     }
     let text = source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();
-    let advice = if text.contains("{{") {
+    let mut nearby = source.text.lines().skip(line.saturating_sub(2)).take(2);
+    let advice = if nearby.any(|text| text.contains('\u{a0}')) {
+        "; this line or the one before has a no-break space, which YAML does not take for a space"
+    } else if text.contains("{{") {
         "; there are no templates, so write an expression without braces"
     } else if text.contains(": !") || text.contains(" ? ") {
         "; if this is an expression, quote it"

@@ -72,7 +72,7 @@ impl Drop for Progress {
 fn hold_up(run: &WorkflowRun) -> Option<String> {
     let status = run.status.as_ref().filter(|status| !status.phase.is_finished())?;
     let is_a_nodes = |wait: &str| wait.split_once(": ").is_some_and(|(path, _)| path.parse::<NodePath>().is_ok());
-    let wait = status.waiting_for.as_ref().filter(|wait| !is_a_nodes(wait)).map(|wait| format!("waiting for {wait}"));
+    let wait = status.waiting_for.as_ref().filter(|wait| !is_a_nodes(wait)).map(|wait| format!("Waiting: {wait}"));
     wait.or(status.message.clone().filter(|_| waits::is_observed(run))).as_deref().map(one_line)
 }
 

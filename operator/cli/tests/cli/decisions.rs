@@ -159,3 +159,27 @@ fn a_top_up_lets_a_run_go_past_its_envelope() {
     sandbox.remit("resume it").exits(0);
     assert_eq!(sandbox.executions("step"), 3);
 }
+
+/// util-linux's `script` gives the command a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn on_a_terminal_the_run_asks_and_goes_on() {
+    use std::io::Write;
+
+    let sandbox = Sandbox::with_workflow(
+        r#"nodes: [{name: gate, with: {plan: '"Ship it"'}, approval: {}}, {name: ship, task: {command: [tally, ship]}}]"#,
+    );
+    let (keys, mut keyboard) = std::io::pipe().unwrap();
+    let mut terminal = sandbox.program("script");
+    terminal.args(["-qec", r#""$REMIT" run flow.yaml --name it"#, "/dev/null"]).stdin(keys);
+    let running =
+        crate::sandbox::Running::spawn(terminal.env("REMIT", env!("CARGO_BIN_EXE_remit")).env("TERM", "xterm"));
+    for (question, answer) in [("reject [COMMENT] or leave:", "yes"), ("type one of the choices", "a Looks right.")] {
+        until(question, || running.has_printed(question));
+        assert_eq!(sandbox.executions("ship"), 0);
+        writeln!(keyboard, "{answer}").unwrap();
+    }
+    running.finish().exits(0).says("plan: Ship it");
+    assert_eq!(sandbox.status("it").node("gate").decisions[0].comment.as_deref(), Some("Looks right."));
+    assert_eq!(sandbox.executions("ship"), 1);
+}

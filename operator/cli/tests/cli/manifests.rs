@@ -121,12 +121,13 @@ fn a_mistake_in_a_secret_does_not_show_its_value() {
 }
 
 #[test]
-fn files_past_the_limits_are_refused() {
+fn files_that_are_too_large_or_wrongly_encoded_are_refused() {
     let doubling = (1..40).map(|level| format!("a{level}: &a{level} [*a{0}, *a{0}]", level - 1));
     let files = [
         (vec![b' '; 17 << 20], "larger than 16 MiB"),
         (format!("a: {}{}", "[".repeat(100), "]".repeat(100)).into_bytes(), "64"),
         (format!("a0: &a0 x\n{}", doubling.collect::<Vec<_>>().join("\n")).into_bytes(), "aliases"),
+        ("apiVersion:\u{a0}v1\nkind: Workflow".into(), "no-break space"),
         (b"summary: caf\xe9".to_vec(), "save it as UTF-8"),
     ];
     let sandbox = Sandbox::new();
