@@ -90,9 +90,7 @@ impl<H: Host> Task<H> {
         if let Some(ended) =
             run.status.as_ref().filter(|it| it.phase.is_finished() && !(even_if_ended && head.is_some()))
         {
-            return self
-                .write(WorkflowRunStatus { observed_generation: run.metadata.generation, ..ended.clone() })
-                .await;
+            return self.write(observed_at(run.metadata.generation, ended.clone())).await;
         }
         if let Some((state, head)) = open_run(&driver.0.store, run).await?.zip(head) {
             let plan = journal::plan(&driver.0.store.project(&self.key.namespace), &state.plan()).await?;
@@ -193,4 +191,13 @@ impl<H: Host> Task<H> {
             host.act(Action::Unwatch { run, node });
         }
     }
+}
+
+/// `kubectl wait` overlooks a condition of an earlier generation.
+fn observed_at(generation: Option<i64>, mut status: WorkflowRunStatus) -> WorkflowRunStatus {
+    status.observed_generation = generation;
+    for condition in &mut status.conditions {
+        condition.observed_generation = generation;
+    }
+    status
 }

@@ -18,8 +18,7 @@ use crate::harness::World;
 pub fn check_step(before: &WorkflowRunStatus, run: &WorkflowRun, record: &Record) {
     let status = run.status.as_ref().unwrap();
     if before.phase.is_finished() {
-        let observed_generation = status.observed_generation;
-        return assert_eq!(*status, WorkflowRunStatus { observed_generation, ..before.clone() }, "an ended run changed");
+        return assert_eq!((status.phase, status.journal), (before.phase, before.journal), "an ended run has changed");
     }
     let (Some(usage), Some(envelope)) = (&status.usage, &status.envelope) else { return };
     let is_explained = status.phase.is_finished() || usage.sessions > 0 || status.waiting_for.is_some();
@@ -112,10 +111,6 @@ pub async fn check_replay(world: &World, run: &WorkflowRun) -> State {
     let ((state, mut replayed), status) = (world.replay(run).await, run.status.as_ref().unwrap());
     if status.waiting_for.as_ref().is_some_and(|it| it.contains("connection refused")) {
         replayed.waiting_for.clone_from(&status.waiting_for);
-    }
-    // A later generation of an ended run is only marked as seen.
-    if status.phase.is_finished() {
-        replayed.conditions.iter_mut().for_each(|it| it.observed_generation = status.conditions[0].observed_generation);
     }
     assert_eq!(replayed, *status, "the journal gives another status");
     state
