@@ -1,0 +1,79 @@
+//! The operator that all tests share. Only a test that is [`Project::alone`] may disturb it.
+
+use serde_json::{Value, json};
+
+use super::{Project, User, eventually};
+
+const NAMESPACE: &str = "remit-system";
+pub const USER: &str = "system:serviceaccount:remit-system:remit-operator";
+
+fn administrator() -> User {
+    User::administrator(NAMESPACE)
+}
+
+pub fn log() -> String {
+    administrator().kubectl("logs deployment/remit-operator").ok()
+}
+
+/// The value of one series of `/metrics`, which is 0 until it is first counted.
+pub fn metric(series: &str) -> f64 {
+    let path = format!("/api/v1/namespaces/{NAMESPACE}/services/remit:metrics/proxy/metrics");
+    let page = administrator().kubectl(&format!("get --raw {path}")).ok();
+    page.lines().find_map(|line| line.strip_prefix(series)?.strip_prefix(' ')).map_or(0.0, |it| it.parse().unwrap())
+}
+
+/// The operator is down until this is dropped, even by a test that fails.
+#[must_use]
+pub struct Outage<'p>(&'p Project);
+
+pub fn stop(project: &Project) -> Outage<'_> {
+    assert!(project.is_alone);
+    let (admin, outage) = (administrator(), Outage(project));
+    admin.kubectl("scale deployment/remit-operator --replicas 0").ok();
+    eventually("the operator to stop", || admin.kubectl("get pods -o name").ok().is_empty());
+    outage
+}
+
+impl Drop for Outage<'_> {
+    fn drop(&mut self) {
+        administrator().kubectl("scale deployment/remit-operator --replicas 1").ok();
+        await_service(self.0);
+    }
+}
+
+/// Sends the operator SIGKILL, and waits for the kubelet to bring it back.
+///
+/// Deleting its pod would let it finish what it is doing. Only a pod among the node's processes can signal a
+/// container's first one, which it knows by the container's id in its cgroup.
+pub fn crash(project: &Project) {
+    const KILL: &str =
+        r#"for it in /proc/[0-9]*; do if grep -qs "$0" "$it/cgroup"; then kill -KILL "${it#/proc/}"; fi; done"#;
+    assert!(project.is_alone);
+    let container = || -> Value { administrator().get("pods")["items"][0]["status"]["containerStatuses"][0].take() };
+    let before = container();
+    let (_, id) = before["containerID"].as_str().unwrap().split_once("://").unwrap();
+    let killer = json!({"name": "kill", "image": "localhost/busybox:1", "command": ["sh", "-c", KILL, id]});
+    let spec = json!({"hostPID": true, "restartPolicy": "Never", "securityContext": {"runAsUser": 65532}, "containers": [killer]});
+    // Not in the project, where the restricted standard forbids this.
+    let admin = User::administrator("default");
+    admin
+        .create(&json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": project.namespace}, "spec": spec}))
+        .ok();
+
+    eventually("the operator to be restarted", || container()["restartCount"] != before["restartCount"]);
+    admin.kubectl(&format!("delete pod {} --wait=false", project.namespace)).ok();
+    await_service(project);
+    assert_eq!(container()["lastState"]["terminated"]["exitCode"], 137);
+}
+
+/// Until the pod is ready, and the API server reaches its webhooks of both kinds.
+fn await_service(project: &Project) {
+    let workflow = project.manifest("Workflow", "probe", "{nodes: [{name: pause, delay: {duration: 1s}}]}");
+    let decision = project.manifest("Decision", "probe", "{run: absent, node: gate, action: Reject}");
+    let dry_run = |manifest| project.admin.kubectl_with("create --dry-run=server -f -", manifest);
+    eventually("the operator to answer", || {
+        administrator().get("pods")["items"][0]["status"]["containerStatuses"][0]["ready"] == true
+            && dry_run(&workflow).code == Some(0)
+            && dry_run(&decision).stderr.contains("denied the request")
+    });
+}

@@ -1,0 +1,115 @@
+//! One test's namespace.
+
+use std::{fs::File, thread};
+
+use serde_json::{Value, json};
+
+use super::{Outcome, Run, User, Witness, eventually, user::test_kubeconfig};
+
+/// A namespace that enforces the restricted Pod Security Standard, and is deleted when the test ends.
+pub struct Project {
+    pub namespace: String,
+    pub admin: User,
+    pub witness: Witness,
+    pub(super) is_alone: bool,
+    _turn: File,
+}
+
+impl Project {
+    pub fn new() -> Self {
+        Self::open(false)
+    }
+
+    /// Waits until no other test is using the cluster, and keeps them out.
+    pub fn alone() -> Self {
+        Self::open(true)
+    }
+
+    fn open(is_alone: bool) -> Self {
+        // A lock on a file also holds between processes.
+        let turn = File::open(test_kubeconfig()).unwrap();
+        if is_alone { turn.lock() } else { turn.lock_shared() }.unwrap();
+
+        let namespace = format!("test-{:.12}", uuid::Uuid::new_v4().simple().to_string());
+        let admin = User::administrator(&namespace);
+        let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
+        let metadata = json!({"name": namespace, "labels": labels});
+        admin.create(&json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata})).ok();
+        admin.kubectl("wait --for create serviceaccount/default --timeout 2m").ok();
+        Self { namespace, admin, witness: Witness::start(), is_alone, _turn: turn }
+    }
+
+    /// Applies a Workflow. Its spec is YAML, indented alike throughout, and may use the [`Witness`]'s placeholders.
+    #[track_caller]
+    pub fn workflow(&self, name: &str, spec: &str) {
+        self.admin.apply(&self.manifest("Workflow", name, spec)).ok();
+    }
+
+    pub fn manifest(&self, kind: &str, name: &str, spec: &str) -> String {
+        let spec = self.witness.fill_in(spec);
+        format!("apiVersion: remit.dev/v1alpha1\nkind: {kind}\nmetadata: {{name: {name}}}\nspec: {spec}\n")
+    }
+
+    /// Applies a Workflow, and starts a run of the same name with no input.
+    #[track_caller]
+    pub fn run(&self, name: &str, spec: &str) -> Run<'_> {
+        self.workflow(name, spec);
+        self.start(name, name, &json!({}))
+    }
+
+    #[track_caller]
+    pub fn start(&self, name: &str, workflow: &str, input: &Value) -> Run<'_> {
+        self.try_start(name, &json!({"workflowRef": {"name": workflow}, "input": input})).ok();
+        self.find(name)
+    }
+
+    pub fn find(&self, name: &str) -> Run<'_> {
+        Run { project: self, name: name.to_owned() }
+    }
+
+    #[track_caller]
+    pub fn try_start(&self, name: &str, spec: &Value) -> Outcome {
+        self.admin.apply(&self.manifest("WorkflowRun", name, &spec.to_string()))
+    }
+
+    /// A person who holds one of the chart's roles here: `viewer`, `editor` or `approver`.
+    pub fn member(&self, name: &str, role: &str, groups: &[&str]) -> User {
+        self.admin.kubectl(&format!("create rolebinding {name} --clusterrole remit-{role} --user {name}")).ok();
+        self.await_right(name, "get workflowruns");
+        self.admin.person(name, groups)
+    }
+
+    /// The API server learns of a binding a moment after storing it.
+    #[track_caller]
+    pub fn await_right(&self, user: &str, right: &str) {
+        eventually(right, || self.admin.kubectl(&format!("auth can-i {right} --as {user}")).code == Some(0));
+    }
+
+    pub fn secret(&self, name: &str, key: &str, value: &str) {
+        let secret =
+            json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name}, "stringData": {key: value}});
+        self.admin.create(&secret).ok();
+    }
+
+    /// Lets no pod be created, until the ResourceQuota `full` is deleted.
+    pub fn fill_quota(&self) {
+        self.admin.kubectl("create quota full --hard pods=0").ok();
+        self.admin.kubectl("wait quota/full --for jsonpath={.status.used.pods}=0 --timeout 2m").ok();
+    }
+
+    #[track_caller]
+    pub fn await_no_pods(&self) {
+        eventually("the pods to be removed", || self.admin.kubectl("get pods -o name").ok().is_empty());
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        if thread::panicking() {
+            for words in ["get workflowruns -o yaml", "get pods,decisions", "events"] {
+                eprintln!("--- kubectl -n {} {words}\n{}", self.namespace, self.admin.kubectl(words).stdout);
+            }
+        }
+        drop(self.admin.kubectl(&format!("delete namespace {} --wait=false", self.namespace)));
+    }
+}
