@@ -3,7 +3,7 @@
 //! The driver writes every status itself, so only a new generation is news to it.
 
 use std::{
-    collections::{BTreeMap, HashMap, HashSet},
+    collections::{HashMap, HashSet},
     pin::pin,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
@@ -35,12 +35,13 @@ pub struct Runs {
 #[derive(Default)]
 struct Index {
     known: HashMap<RunKey, Known>,
-    /// By namespace, the runs that are not pinned yet, and the run that each retries.
-    queued: HashMap<String, BTreeMap<String, Option<String>>>,
+    /// By namespace, the runs that are not pinned yet.
+    queued: HashMap<String, HashSet<RunKey>>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 struct Known {
+    /// Its UID and generation.
     version: (Option<String>, Option<i64>),
     phase: Phase,
 }
@@ -72,14 +73,8 @@ impl Runs {
 
     /// A definition has arrived or changed, and may be what they wait for.
     pub fn wake_queued(&self, namespace: &str) {
-        self.wake_queued_if(namespace, |_| true);
-    }
-
-    fn wake_queued_if(&self, namespace: &str, given_retry_of: impl Fn(Option<&str>) -> bool) {
-        for (name, retry_of) in self.index().queued.get(namespace).into_iter().flatten() {
-            if given_retry_of(retry_of.as_deref()) {
-                self.driver.wake(RunKey { namespace: namespace.to_owned(), name: name.clone() });
-            }
+        for key in self.index().queued.get(namespace).into_iter().flatten() {
+            self.driver.wake(key.clone());
         }
     }
 
@@ -88,13 +83,9 @@ impl Runs {
         let key = key_of(run);
         let phase = Phase::deserialize(&run.status["phase"]).unwrap_or_default();
         let now = Known { version: (run.uid(), run.metadata.generation), phase };
-        let retry_of = run.spec["retryOf"]["run"].as_str().map(str::to_owned);
-        let before = self.replace(&key, Some((now.clone(), retry_of)));
+        let before = self.replace(&key, Some(now.clone()));
         if phase == Phase::Queued {
             run.spec::<WorkflowRunSpec>()?;
-        }
-        if before.as_ref().is_none_or(|before| phase.is_finished() && *before != now) {
-            self.wake_queued_if(&key.namespace, |retry_of| retry_of == Some(&key.name));
         }
         let settled = phase.is_finished() && run.status["observedGeneration"].as_i64() == run.metadata.generation;
         if before.map_or(!settled, |before| before.version != now.version) {
@@ -108,16 +99,16 @@ impl Runs {
         self.driver.wake(key);
     }
 
-    fn replace(&self, key: &RunKey, now: Option<(Known, Option<String>)>) -> Option<Known> {
+    fn replace(&self, key: &RunKey, now: Option<Known>) -> Option<Known> {
         let count = |known: &Known, change| self.gauge.with_label_values(&[known.phase.to_string()]).add(change);
         let Index { known, queued } = &mut *self.index();
         let before = known.remove(key).inspect(|before| count(before, -1));
         let waiting = queued.entry(key.namespace.clone()).or_default();
-        waiting.remove(&key.name);
-        if let Some((now, retry_of)) = now {
+        waiting.remove(key);
+        if let Some(now) = now {
             count(&now, 1);
             if now.phase == Phase::Queued {
-                waiting.insert(key.name.clone(), retry_of);
+                waiting.insert(key.clone());
             }
             known.insert(key.clone(), now);
         }

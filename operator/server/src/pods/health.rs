@@ -40,7 +40,7 @@ pub fn assess(pod: &Pod) -> Health {
     let Some((reason, message)) = waits.find(|(reason, _)| !ORDINARY.contains(reason)).or_else(unscheduled) else {
         return Health::Fine;
     };
-    let message = format!("the pod {name} cannot start: {}", explain(reason, message));
+    let message = format!("the pod cannot start: {}", explain(reason, message));
     if HOPELESS.contains(&reason) { Health::Ended(message) } else { Health::Stalled(message) }
 }
 
@@ -88,9 +88,9 @@ mod tests {
         );
         let pull =
             json!({"initContainerStatuses": waiting("ErrImagePull"), "containerStatuses": waiting("PodInitializing")});
-        assert_eq!(health(&pull), Health::Stalled("the pod p cannot start: ErrImagePull: why".into()));
+        assert_eq!(health(&pull), Health::Stalled("the pod cannot start: ErrImagePull: why".into()));
         let full = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
-        assert_eq!(health(&full), Health::Stalled("the pod p cannot start: Unschedulable".into()));
+        assert_eq!(health(&full), Health::Stalled("the pod cannot start: Unschedulable".into()));
         assert!(matches!(health(&json!({"containerStatuses": waiting("InvalidImageName")})), Health::Ended(_)));
     }
 
