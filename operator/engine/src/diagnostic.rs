@@ -11,7 +11,7 @@ use crate::Reference;
 pub enum Severity {
     /// The definition is wrong.
     Error,
-    /// It names a definition that is not there, but may yet come.
+    /// It needs another definition, or a part of one, that is not there but may yet come.
     Missing,
     /// It can run, but perhaps not as meant.
     Warning,
@@ -95,6 +95,14 @@ impl Findings {
     pub fn require(&mut self, holds: bool, at: &Field, otherwise: impl AsRef<str>) {
         if !holds {
             self.error(at, otherwise);
+        }
+    }
+
+    /// Reports a mismatch with another definition. GitOps tools try each object against the others as they were, so
+    /// refusing it would refuse every commit that changes both sides.
+    pub fn expect_of_other(&mut self, holds: bool, at: &Field, otherwise: impl AsRef<str>) {
+        if !holds {
+            self.add(Severity::Missing, at, otherwise);
         }
     }
 

@@ -19,7 +19,7 @@ pub fn check(bench: &mut Bench, extra: &[&str], at: &Field, source: &str, demand
             ("input", _) => input(bench, at, demand),
             ("run", _) => known_fields("run", demand, RUN),
             ("revision", _) => known_fields("revision", demand, REVISION),
-            ("nodes", _) => demand.fields().try_for_each(|(name, demand)| node(bench, name, demand)),
+            ("nodes", _) => demand.fields().try_for_each(|(name, demand)| node(bench, at, name, demand)),
             ("iteration", Some(scope)) => iteration(bench, "iteration", scope, demand),
             ("loops", Some(scope)) => demand.fields().try_for_each(|(name, it)| outer_loop(bench, scope, name, it)),
             ("iteration" | "loops", None) => Err(format!("{variable} is only there inside a loop")),
@@ -56,12 +56,15 @@ pub fn known_fields(of: &str, demand: &Demand, known: &[&str]) -> Result<(), Str
     Err(format!("{of} has no {field:?} (it has {has}){}", did_you_mean(field, known.iter().copied())))
 }
 
-fn node(bench: &Bench, name: &str, demand: &Demand) -> Result<(), String> {
+fn node(bench: &mut Bench, at: &Field, name: &str, demand: &Demand) -> Result<(), String> {
     let Some(node) = &bench.built[earlier_node(bench, name)?] else { return Ok(()) };
     known_fields(&format!("nodes.{name}"), demand, &[NODE, node.kind.behaviour().extra_fields()].concat())?;
     for (field, demand) in demand.fields() {
         match (field, node.kind.behaviour().output_names()) {
-            ("outputs", Some(outputs)) => known_fields(&format!("nodes.{name}.outputs"), demand, &outputs)?,
+            ("outputs", Some(outputs)) => match known_fields(&format!("nodes.{name}.outputs"), demand, &outputs) {
+                Err(cause) if node.kind.is_defined_elsewhere() => bench.findings().expect_of_other(false, at, cause),
+                checked => checked?,
+            },
             ("failure", _) => known_fields(&format!("nodes.{name}.failure"), demand, &["class", "message"])?,
             _ => {}
         }

@@ -1,14 +1,13 @@
-//! One walk over a parsed expression: what it reads, whether its functions exist, and a meter on its macros.
+//! One walk over a parsed expression: what it reads, whether its functions exist, and where it is metered.
 
 use cel::{
     Context, ExecutionError, IdedExpr,
     common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators},
 };
 
-use super::{Demand, ENV, STEP, resolve};
+use super::{Demand, ENV, contained, meter, too_deep};
 
-/// The interpreter recurses once for each level.
-const MAX_DEPTH: usize = 64;
+const MAX_DEPTH: usize = super::MAX_DEPTH as usize;
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 const NAMESPACES: [&str; 4] = ["lists", "math", "optional", "strings"];
 
@@ -28,7 +27,7 @@ struct Walk {
 impl Walk {
     fn visit(&mut self, tree: &mut IdedExpr, depth: usize) -> Result<(), String> {
         if depth > MAX_DEPTH {
-            return Err(format!("is too deep: at most {MAX_DEPTH} operations may build on each other"));
+            return Err(too_deep());
         }
         if let Some(path) = static_path(tree, MAX_DEPTH - depth) {
             if !self.bound.contains(&path[0]) && !TYPES.contains(&path[0].as_str()) {
@@ -38,19 +37,30 @@ impl Walk {
         }
         let depth = depth + 1;
         match &mut tree.expr {
-            Expr::Call(call) => self.call(call, depth),
+            Expr::Call(call) => {
+                self.call(call, depth)?;
+                if concatenates(call) {
+                    plant(meter::BUILT, tree);
+                }
+                Ok(())
+            }
             Expr::Comprehension(comprehension) => self.comprehension(comprehension, depth),
-            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.visit(element, depth)),
+            Expr::List(list) => list.elements.iter_mut().try_for_each(|element| self.element(element, depth)),
             Expr::Map(map) => map.entries.iter_mut().try_for_each(|entry| match &mut entry.expr {
                 EntryExpr::MapEntry(entry) => {
-                    self.visit(&mut entry.key, depth).and(self.visit(&mut entry.value, depth))
+                    self.element(&mut entry.key, depth).and(self.element(&mut entry.value, depth))
                 }
-                EntryExpr::StructField(field) => self.visit(&mut field.value, depth),
+                EntryExpr::StructField(field) => self.element(&mut field.value, depth),
             }),
             Expr::Select(select) => self.visit(&mut select.operand, depth),
             Expr::Struct(message) => Err(format!("there is no type {:?}", message.type_name)),
             Expr::Ident(_) | Expr::Literal(_) | Expr::Unspecified => Ok(()),
         }
+    }
+
+    /// What goes into a list or a map is copied.
+    fn element(&mut self, tree: &mut IdedExpr, depth: usize) -> Result<(), String> {
+        self.visit(tree, depth).map(|()| plant(meter::BUILT, tree))
     }
 
     fn call(&mut self, call: &mut CallExpr, depth: usize) -> Result<(), String> {
@@ -62,7 +72,17 @@ impl Walk {
             return Err(format!("there is no function {:?}", call.func_name));
         }
         let target = call.target.as_deref_mut().filter(|_| !namespaced);
-        target.into_iter().chain(&mut call.args).try_for_each(|operand| self.visit(operand, depth))
+        target.into_iter().chain(&mut call.args).try_for_each(|operand| self.visit(operand, depth))?;
+        let metered = match (call.func_name.as_str(), call.args.len()) {
+            ("replace", 2 | 3) => meter::REPLACE,
+            ("join", 1) => meter::JOIN,
+            _ => return Ok(()),
+        };
+        if let Some(target) = call.target.take() {
+            call.args.insert(0, *target);
+            metered.clone_into(&mut call.func_name);
+        }
+        Ok(())
     }
 
     fn comprehension(&mut self, it: &mut ComprehensionExpr, depth: usize) -> Result<(), String> {
@@ -74,11 +94,20 @@ impl Walk {
             self.visit(part, depth)?;
         }
         self.bound.truncate(outer);
-
-        let condition = std::mem::take(&mut it.loop_cond);
-        it.loop_cond = call(operators::LOGICAL_AND, None, vec![call(STEP, None, Vec::new()), condition]);
+        plant(meter::RANGE, &mut it.iter_range);
         Ok(())
     }
+}
+
+/// Whether it is a `+` that the user wrote. A macro's own must keep its shape, or it would copy its list at each step.
+fn concatenates(call: &CallExpr) -> bool {
+    let is_accumulator = |operand: &IdedExpr| matches!(&operand.expr, Expr::Ident(name) if name.starts_with('@'));
+    call.func_name == operators::ADD && !call.args.iter().any(is_accumulator)
+}
+
+/// Passes the value of `tree` through `function`.
+fn plant(function: &str, tree: &mut IdedExpr) {
+    *tree = call(function, None, vec![std::mem::take(tree)]);
 }
 
 /// `a.b["c"]` as `[a, b, c]`, if it takes at most `steps`.
@@ -106,7 +135,8 @@ fn is_declared(real: &CallExpr, namespaced: bool) -> bool {
     let null = || IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
     let target = real.target.as_deref().map(|target| if namespaced { target.clone() } else { null() });
     let probe = call(&real.func_name, target, real.args.iter().map(|_| null()).collect());
-    !matches!(resolve(&Context::with_env(ENV.clone()), &probe), Err(ExecutionError::UndeclaredReference(_)))
+    let outcome = contained(|| Context::with_env(ENV.clone()).resolve(&probe));
+    !matches!(outcome, Some(Err(ExecutionError::UndeclaredReference(_))))
 }
 
 fn call(function: &str, target: Option<IdedExpr>, args: Vec<IdedExpr>) -> IdedExpr {

@@ -3,16 +3,14 @@
 mod convert;
 mod demand;
 mod inspect;
+mod meter;
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    sync::{
-        Arc, LazyLock,
-        atomic::{AtomicU64, Ordering},
-    },
+    sync::{Arc, LazyLock},
 };
 
-use cel::{Context, Env, ExecutionError, IdedExpr, extensions};
+use cel::{Context, Env, IdedExpr, ParseError, ParseErrors, extensions};
 use remit_api::{Failure, FailureClass, clip};
 use serde_json::Value;
 
@@ -20,15 +18,13 @@ pub use self::demand::Demand;
 use crate::value::{check_limits, type_name};
 
 const MAX_SOURCE_BYTES: usize = 8 << 10;
-const MAX_BRACKETS: u16 = 32;
-/// The most elements that the macros of one expression may visit.
-const MAX_STEPS: u64 = 2_000_000;
-/// The function that counts those steps. No source can spell it.
-const STEP: &str = "@step";
+/// The parser and the interpreter recurse for each level, on a stack of their own that holds this many.
+const MAX_DEPTH: u16 = 64;
+const STACK_BYTES: usize = 32 << 20;
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib();
-    for extension in [extensions::strings, extensions::lists, extensions::math] {
+    for extension in [extensions::strings, extensions::lists, extensions::math, meter::install] {
         let added = env.add_extension(extension);
         debug_assert!(added.is_ok(), "{added:?}");
     }
@@ -49,14 +45,11 @@ impl Expr {
         if source.len() > MAX_SOURCE_BYTES {
             return Err("an expression may be at most 8 KiB".to_owned());
         }
-        let parse = || ENV.parser().max_recursion_depth(MAX_BRACKETS).parse(source);
-        let parsed = catch_unwind(AssertUnwindSafe(parse)).map_err(|_| "is not valid CEL")?;
-        let mut tree = parsed.map_err(|errors| {
-            let first = errors.errors.first();
-            let cause = first.map(|it| format!(" at {}:{}: {}", it.pos.0, it.pos.1, clip(&it.msg, 120)));
-            format!("is not valid CEL{}; text needs quotes of its own, as in \"'text'\"", cause.unwrap_or_default())
-        })?;
-        let demand = inspect::prepare(&mut tree)?;
+        let parsed = contained(|| {
+            let mut tree = ENV.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|it| describe(&it))?;
+            inspect::prepare(&mut tree).map(|demand| (tree, demand))
+        });
+        let (tree, demand) = parsed.unwrap_or_else(|| Err("is not valid CEL".to_owned()))?;
         Ok(Self { field: field.to_owned(), tree, demand })
     }
 
@@ -77,15 +70,9 @@ impl Expr {
         for (name, demand) in self.demand.fields() {
             context.add_variable_from_value(name, convert::to_cel(variable(name, demand)));
         }
-        let steps = Arc::new(AtomicU64::new(0));
-        let counter = steps.clone();
-        let added = context.add_function(STEP, move || counter.fetch_add(1, Ordering::Relaxed) < MAX_STEPS);
-        added.map_err(|error| self.failure(error))?;
-
-        let result = resolve(&context, &self.tree);
-        if steps.load(Ordering::Relaxed) > MAX_STEPS {
-            return Err(self.failure(format_args!("visits more than {MAX_STEPS} elements")));
-        }
+        let result = contained(|| meter::metered(|| context.resolve(&self.tree)));
+        let result =
+            result.unwrap_or_else(|| Err("cannot be evaluated".to_owned())).map_err(|cause| self.failure(cause))?;
         let value = convert::to_json(&result.map_err(|error| self.failure(error))?);
         value.and_then(|value| check_limits(&value).map(|()| value)).map_err(|cause| self.failure(cause))
     }
@@ -101,10 +88,26 @@ impl Expr {
     }
 }
 
-/// The interpreter has arms that panic, and a user's expression must not take the operator down.
-fn resolve(context: &Context, tree: &IdedExpr) -> Result<cel::Value, ExecutionError> {
-    catch_unwind(AssertUnwindSafe(|| context.resolve(tree)))
-        .unwrap_or_else(|_| Err(ExecutionError::function_error("CEL", "cannot evaluate this")))
+/// The library has arms that panic, and large frames. A user's expression must not take the operator down by either.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    stacker::grow(STACK_BYTES, || catch_unwind(AssertUnwindSafe(work)).ok())
+}
+
+fn too_deep() -> String {
+    format!("is too deep: at most {MAX_DEPTH} operations may build on each other")
+}
+
+fn describe(errors: &ParseErrors) -> String {
+    match errors.errors.first() {
+        Some(error) if error.msg.contains("Recursion limit") => too_deep(),
+        Some(ParseError { pos: (line, column), msg, .. }) => {
+            format!(
+                "is not valid CEL at {line}:{column}: {}; text needs quotes of its own, as in \"'text'\"",
+                clip(msg, 120)
+            )
+        }
+        None => "is not valid CEL".to_owned(),
+    }
 }
 
 #[cfg(test)]
@@ -126,6 +129,8 @@ mod tests {
             ("has(input.nothing) || has(input.text)", json!(true)),
             ("input.?nothing.orValue('else')", json!("else")),
             ("input.text.split(',').join('+')", json!("x+y")),
+            ("input.text.replace(',', '').replace('', '-', 2)", json!("-x-y")),
+            ("[?input.?nothing, ?input.?count] + [{?'a': input.?nothing}]", json!([2, {}])),
             ("math.greatest([1, input.count])", json!(2)),
             ("size(input) == 3 && type(input.count) == int", json!(true)),
             ("[1].map(input, input + 1)", json!([2])),
@@ -135,17 +140,34 @@ mod tests {
     }
 
     #[test]
+    fn evaluates_to_the_depth_that_it_admits() {
+        assert_eq!(eval(&format!("{}1{}", "(1 + ".repeat(30), ")".repeat(30)), &Value::Null), Ok(json!(31)));
+        assert_eq!(eval(&format!("1{}", " + 1".repeat(60)), &Value::Null), Ok(json!(61)));
+    }
+
+    /// The interpreter appends in place only if a macro keeps its exact shape. Otherwise this takes hours.
+    #[test]
+    fn maps_the_longest_loops_results() {
+        let input = json!({"list": vec![1; 100_000]});
+        assert_eq!(eval("size(input.list.map(n, n + 1).filter(n, n == 2))", &input), Ok(json!(100_000)));
+    }
+
+    #[test]
     fn names_the_cause() {
-        let input = json!({"list": vec![0; 2000]});
+        let input = json!({"list": vec![0; 3000], "text": "x".repeat(1 << 20)});
         for (source, cause) in [
             ("input.nothing".to_owned(), "when: No such key: nothing"),
             ("input.list.sum()".to_owned(), "no function \"sum\""),
             ("two words".to_owned(), "not valid CEL at 1:5"),
             ("1.0 / 0.0".to_owned(), "not a finite number"),
-            ("input.list.all(a, input.list.all(b, true))".to_owned(), "visits more than"),
-            (format!("{}1{}", "(".repeat(4000), ")".repeat(4000)), "not valid CEL"),
-            (format!("1{}", "+1".repeat(4000)), "too"),
-            (format!("input{}", ".a".repeat(4000)), "too"),
+            ("input.list.all(a, input.list.exists(b, true))".to_owned(), "visits more than"),
+            ("input.list.map(a, input.text) == [] || true".to_owned(), "builds more than"),
+            (format!("[input.text]{}", ".map(a, a + a)".repeat(12)), "builds more than"),
+            ("input.text.replace('x', input.text)".to_owned(), "builds more than"),
+            ("input.list.map(a, '').join(input.text)".to_owned(), "builds more than"),
+            (format!("{}1{}", "(".repeat(4000), ")".repeat(4000)), "too deep"),
+            (format!("1{}", "+1".repeat(4000)), "too deep"),
+            (format!("input{}", ".a".repeat(4000)), "too deep"),
         ] {
             let error = eval(&source, &input).unwrap_err();
             assert!(error.contains(cause), "{}: {error}", clip(&source, 40));

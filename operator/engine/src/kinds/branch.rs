@@ -35,7 +35,9 @@ impl Branch {
             let test = match (&judge, &case.when, &case.verdict) {
                 (None, Some(when), None) => Test::When(bench.expr(&at.key("when"), when)),
                 (Some(judge), None, Some(verdict)) => {
-                    bench.findings().accept(&at.key("verdict"), check_verdict(judge, verdict));
+                    if let Err(cause) = check_verdict(judge, verdict) {
+                        bench.findings().expect_of_other(false, &at.key("verdict"), cause);
+                    }
                     Test::Verdict(verdict.clone())
                 }
                 (None, ..) => return bench.findings().refuse(&at, "with no judge, a case has `when` and no `verdict`"),

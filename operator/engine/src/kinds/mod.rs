@@ -144,6 +144,11 @@ kinds! {
 }
 
 impl Kind {
+    /// Whether its outputs are those of an AgentRole or of another Workflow.
+    pub fn is_defined_elsewhere(&self) -> bool {
+        matches!(self, Self::Subworkflow(_)) || self.behaviour().staff().is_some_and(|staff| !staff.name.is_empty())
+    }
+
     pub fn is_parallel(&self) -> bool {
         matches!(self, Self::Loop(repeat) if repeat.parallel > 1)
     }

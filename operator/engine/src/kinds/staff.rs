@@ -102,7 +102,7 @@ impl Staff {
             let hint = did_you_mean(&input.name, given.iter().copied()).replace("did you mean", "is it misspelt as");
             let cause =
                 format!("AgentRole {} needs the input {:?}, which it is not given{hint}", self.name, input.name);
-            bench.require(given.contains(&input.name.as_str()), at, cause);
+            bench.findings().expect_of_other(given.contains(&input.name.as_str()), at, cause);
         }
     }
 

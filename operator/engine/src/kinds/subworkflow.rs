@@ -24,7 +24,7 @@ impl Subworkflow {
         let node = bench.spec()?;
         for name in graph.input_schema.iter().flat_map(InputSchema::required) {
             let cause = format!("Workflow {} needs the input {name:?}, which `with` does not give", graph.name);
-            bench.require(node.with.contains_key(name), at, cause);
+            bench.findings().expect_of_other(node.with.contains_key(name), at, cause);
         }
         Some(Self { graph })
     }

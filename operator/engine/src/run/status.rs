@@ -131,7 +131,7 @@ pub fn unpinned_status(run: &WorkflowRun, blocking: &[Diagnostic], now: Timestam
         phase,
         reason: Some(reason),
         message: Some(message),
-        waiting_for: awaited.map(|missing| format!("{}, until {deadline:.0}", missing.message)),
+        waiting_for: awaited.map(|missing| format!("a definition, until {deadline:.0}: {}", missing.message)),
         finished_at: phase.is_finished().then_some(now),
         ..WorkflowRunStatus::default()
     };

@@ -208,6 +208,18 @@ fn a_missing_definition_is_told_apart_from_a_wrong_one() {
 }
 
 #[test]
+fn what_a_change_to_another_definition_could_mend_is_only_missing() {
+    for (nodes, severity) in [
+        ("{name: a, agent: {role: reader}}", Severity::Missing),
+        ("{name: a, agent: {role: judge}}, {name: b, TASK, with: {x: nodes.a.outputs.new}}", Severity::Missing),
+        ("{name: a, TASK}, {name: b, TASK, with: {x: nodes.a.outputs.new}}", Severity::Error),
+    ] {
+        let found = check_workflow("main", &library(&format!("nodes: [{nodes}]")), &Limits::default());
+        assert_eq!(found.iter().map(|it| it.severity).collect::<Vec<_>>(), [severity], "{nodes}");
+    }
+}
+
+#[test]
 fn a_plan_changes_only_with_what_it_reaches() {
     let mut library = library("nodes: [{name: a, agent: {role: writer}}]");
     let digest = |library: &_| Plan::compile(&Reference::Workflow("main".into()), library).unwrap().digest();
