@@ -31,6 +31,7 @@ mod envelope;
 mod expr;
 mod kinds;
 mod library;
+mod outline;
 mod plan;
 mod prices;
 pub mod prompt;
@@ -43,6 +44,7 @@ pub use self::{
     diagnostic::{Diagnostic, Severity},
     envelope::Limits,
     library::{Library, Reference},
+    outline::{Edge, EdgeKind, Outline},
     plan::{Plan, UnreadablePlan},
     prices::Prices,
     run::{

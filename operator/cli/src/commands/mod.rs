@@ -6,12 +6,14 @@ mod decide;
 mod drive;
 mod explain;
 mod get;
+mod graph;
 mod lint;
 mod logs;
 mod retry;
 mod run;
 mod start;
 mod submit;
+mod test;
 
 use anyhow::Result;
 use remit_api::DecisionAction;
@@ -24,6 +26,10 @@ pub enum Command {
     Run(run::Run),
     /// Check manifests as admission would
     Lint(lint::Lint),
+    /// Try workflows against scripted results and decisions, with no workers and no waiting
+    Test(test::Test),
+    /// Draw a workflow
+    Graph(graph::Graph),
     /// Start a run on the cluster
     Submit(submit::Submit),
     /// List runs, or show one
@@ -57,6 +63,8 @@ impl Command {
         match self {
             Self::Run(command) => command.execute().await,
             Self::Lint(command) => command.execute(),
+            Self::Test(command) => command.execute(),
+            Self::Graph(command) => command.execute(),
             Self::Submit(command) => command.execute().await,
             Self::Get(command) => command.execute().await,
             Self::Watch(command) => command.execute().await,

@@ -72,7 +72,7 @@ impl Run {
 }
 
 /// The one workflow that no other uses.
-fn default_workflow(library: &Library) -> Result<String> {
+pub fn default_workflow(library: &Library) -> Result<String> {
     let nodes = library.workflows.values().flat_map(|workflow| &workflow.nodes);
     let used: BTreeSet<_> = nodes.filter_map(|node| Some(node.subworkflow.as_ref()?.workflow.as_str())).collect();
     let all = library.workflows.keys().map(String::as_str);

@@ -9,6 +9,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use remit_api::{Json, clip};
 use schemars::JsonSchema;
 use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::Value;
 
 use super::{Problem, Problems, files::Source, schema, syntax, tree::Tree};
 
@@ -94,12 +95,16 @@ impl Document {
 
     /// The whole document as a `T`, which must know every field in it.
     pub fn decode<T: DeserializeOwned + JsonSchema>(&self) -> Result<T, Problems> {
-        let mut value = self.tree.to_value();
+        self.decode_part("", self.tree.to_value())
+    }
+
+    /// As [`Self::decode`], for the `value` that was written at `field`.
+    pub fn decode_part<T: DeserializeOwned + JsonSchema>(&self, field: &str, mut value: Value) -> Result<T, Problems> {
+        let problem = |inner: &str, cause: &str| self.problem(format!("{field}.{inner}").trim_matches('.'), cause);
         let findings = schema::conform::<T>(&mut value);
-        findings.iter().map(|(field, cause)| self.problem(field, cause)).collect::<Problems>().or(())?;
-        serde_path_to_error::deserialize(value).map_err(|error| {
-            self.problem(error.path().to_string().trim_start_matches('.'), &error.inner().to_string()).into()
-        })
+        findings.iter().map(|(inner, cause)| problem(inner, cause)).collect::<Problems>().or(())?;
+        serde_path_to_error::deserialize(value)
+            .map_err(|error| problem(&error.path().to_string(), &error.inner().to_string()).into())
     }
 
     /// An error that points at `field`, a path such as `spec.nodes[2].needs[0]`.

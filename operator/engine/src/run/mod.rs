@@ -8,6 +8,7 @@ mod advance;
 pub(crate) mod attempt;
 mod checkpoint;
 pub(crate) mod decision;
+mod detail;
 mod draft;
 mod instance;
 mod ledger;

@@ -1,0 +1,29 @@
+//! The results as JUnit XML, for a CI system.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+use super::{Outcome, suite::Suite};
+
+pub fn write(path: &Path, results: &[(&Suite, Vec<Outcome>)]) -> Result<()> {
+    let mut report = Report::new("remit");
+    for (suite, outcomes) in results {
+        let mut cases = TestSuite::new(&suite.name);
+        cases.add_test_cases(outcomes.iter().map(|outcome| test_case(&suite.name, outcome)));
+        report.add_test_suite(cases);
+    }
+    fs::write(path, report.to_string()?).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn test_case(suite: &str, Outcome { case, position, failure }: &Outcome) -> TestCase {
+    let status = failure.as_ref().map_or_else(TestCaseStatus::success, |text| {
+        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        status.set_message(format!("the case at {position} failed")).set_description(text);
+        status
+    });
+    let mut case = TestCase::new(*case, status);
+    case.set_classname(suite);
+    case
+}

@@ -1,0 +1,44 @@
+//! What a run remembers of an instance and status does not show.
+
+use std::collections::BTreeMap;
+
+use remit_api::{Digest, NodePath};
+use serde_json::{Value, json};
+
+use super::{Changes, Held, State};
+use crate::contract::decode;
+
+impl Changes {
+    /// The instances that these changes touch.
+    pub fn touched(&self) -> impl Iterator<Item = &NodePath> {
+        self.instances.keys()
+    }
+}
+
+impl State {
+    /// What an instance has received, if it has started.
+    pub fn input_of(&self, path: &NodePath) -> Option<Value> {
+        self.node(path)?.started_at?;
+        Some(self.inputs.get(path).map_or_else(|| json!({}), |input| (**input).clone()))
+    }
+
+    /// An instance's outputs as expressions see them. A large one is null unless `blobs` holds it.
+    pub fn outputs_of(&self, path: &NodePath, blobs: &BTreeMap<Digest, Vec<u8>>) -> Value {
+        let load = |held: &Held| match held {
+            Held::Inline(value) => Some(value.clone()),
+            Held::Stored(artifact) => decode(artifact.kind, blobs.get(&artifact.digest)?).ok(),
+        };
+        let outputs = self.instances.get(path).into_iter().flat_map(|instance| &instance.outputs);
+        outputs.map(|(name, held)| (name, load(held))).collect()
+    }
+
+    /// The nodes that a branch, a supervisor or a fuse has chosen.
+    pub fn chosen_by(&self, path: &NodePath) -> &[String] {
+        self.instances.get(path).map_or(&[], |instance| &instance.chosen)
+    }
+
+    /// How often a gate or a supervisor has sent work back.
+    pub fn revisions_by(&self, path: &NodePath) -> u32 {
+        self.instances.get(path).map_or(0, |instance| instance.past.revisions_asked)
+    }
+}
