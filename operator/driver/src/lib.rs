@@ -86,6 +86,12 @@ impl<H: Host> Driver<H> {
         self.send(key, Request::Wake);
     }
 
+    /// As [`Self::wake`], but returns only once the run's status is up to date.
+    pub async fn refresh(&self, run: &RunRef) -> Result<(), Refusal> {
+        self.wake(run.into());
+        self.tell(run, None).await
+    }
+
     /// Stops every run's task, between commits. The runs go on under the next driver.
     pub async fn shutdown(&self) {
         self.0.stop.cancel();

@@ -123,7 +123,7 @@ impl<H: Host> Task<H> {
         self.failures = if turn.is_ok() { 0 } else { self.failures + 1 };
         if let Err(trouble) = &turn {
             tracing::warn!(namespace = self.key.namespace, run = self.key.name, %trouble, "the run will be tried again");
-            self.show_trouble(trouble).await;
+            self.show_trouble(trouble, self.failures).await;
         }
         // A caller that has gone away needs no answer.
         for (index, reply) in replies.into_iter().enumerate() {

@@ -4,12 +4,14 @@
 //! turn reads it again and replays the journal that it names.
 
 use remit_api::{WorkflowRun, WorkflowRunStatus, clip, protocol::RunRef};
-use remit_engine::{Action as Wanted, Event, Refusal, unpinned_status};
+use remit_engine::{Action as Wanted, Event, Refusal, abandoned_status, unpinned_status};
 
 use crate::{Action, Host, HostError, journal, open_run, pin::Obstacle, pinned::Pinned, task::Task, unavailable};
 
 /// Writes that may lose to other writers in a row, before the turn gives way.
 const MAX_CONFLICTS: usize = 8;
+/// With the pauses between them, about half a minute.
+const FAILURES_BEFORE_ABANDONING: u32 = 8;
 const TROUBLE: &str = "Remit to get past a fault: ";
 
 type Answers = Vec<Result<(), Refusal>>;
@@ -135,16 +137,20 @@ impl<H: Host> Task<H> {
         Ok(false)
     }
 
-    /// Says in status why the run does not move, if status at least can be written.
-    pub(crate) async fn show_trouble(&mut self, trouble: &Refusal) {
+    /// Says in status why the run does not move, if status at least can be written. A cancel does not wait for ever.
+    pub(crate) async fn show_trouble(&mut self, trouble: &Refusal, failures: u32) {
         if self.read().await.is_ok()
             && let Some(run) = &self.run
             && let status = run.status.clone().unwrap_or_default()
             && !status.phase.is_finished()
-            && !status.waiting_for.as_ref().is_some_and(|it| it.starts_with(TROUBLE))
         {
-            let waiting_for = Some(format!("{TROUBLE}{}", clip(&trouble.to_string(), 400)));
-            let _ = self.write(WorkflowRunStatus { waiting_for, ..status }).await;
+            let cause = clip(&trouble.to_string(), 400);
+            if run.spec.cancel && failures >= FAILURES_BEFORE_ABANDONING {
+                let _ = self.write(abandoned_status(run, &cause, self.driver.now())).await;
+            } else if !status.waiting_for.as_ref().is_some_and(|it| it.starts_with(TROUBLE)) {
+                let _ =
+                    self.write(WorkflowRunStatus { waiting_for: Some(format!("{TROUBLE}{cause}")), ..status }).await;
+            }
         }
         self.run = None;
     }

@@ -1,6 +1,6 @@
 //! Checks work against its contract. The runner does so before it signs, and the gateway again.
 
-use std::collections::BTreeMap;
+use std::{cell::Cell, collections::BTreeMap};
 
 use remit_api::{Artifact, Contract, CriterionResult, Failure, FailureClass, Output, OutputKind, Verdict, clip};
 use serde_json::{Map, Value, json};
@@ -115,7 +115,7 @@ impl Checker {
 
 impl Check {
     fn run(&self, variables: &Value) -> Result<(), String> {
-        match self.expr.eval(|name, demand| demand.pick(&variables[name])) {
+        match self.expr.eval(&Cell::new(0), |name, demand| demand.pick(&variables[name])) {
             Ok(Value::Bool(true)) => Ok(()),
             Ok(Value::Bool(false)) => Err(self.expr.failure(format_args!("not met: {}", self.statement)).message),
             Ok(other) => Err(self.expr.mismatch(&other, "a boolean").message),

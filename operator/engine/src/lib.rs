@@ -16,6 +16,7 @@ macro_rules! stored {
             Option => #[serde(default, skip_serializing_if = "Option::is_none")],
             Vec => #[serde(default, skip_serializing_if = "Vec::is_empty")],
             BTreeMap => #[serde(default, skip_serializing_if = "BTreeMap::is_empty")],
+            bool => #[serde(default, skip_serializing_if = "std::ops::Not::not")],
             BTreeSet => #[serde(default, skip_serializing_if = "BTreeSet::is_empty")],
         )]
         #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -49,6 +50,6 @@ pub use self::{
     prices::Prices,
     run::{
         Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State,
-        Step, Unpinned, World, advance, unpinned_status,
+        Step, Unpinned, World, abandoned_status, advance, unpinned_status,
     },
 };

@@ -100,6 +100,8 @@ pub(crate) struct Graph {
     pub reviewers: Option<Approvers>,
     pub summary: Summary,
     pub cheapest: Cost,
+    /// The `always` nodes that are sure to run, with what each needs.
+    pub clean_up: Vec<(usize, Cost)>,
 }
 
 #[derive(Debug)]
@@ -128,12 +130,14 @@ pub(crate) struct Summary {
     pub width: u32,
     /// It is or holds a required node or a gate, and so cannot be skipped.
     pub protected: bool,
+    pub has_gate: bool,
     pub has_effect: bool,
 }
 
 impl Summary {
     /// A node with nothing inside.
-    pub const NODE: Self = Self { depth: 1, nesting: 0, width: 1, protected: false, has_effect: false };
+    pub const NODE: Self =
+        Self { depth: 1, nesting: 0, width: 1, protected: false, has_gate: false, has_effect: false };
 
     pub fn and(self, other: Self) -> Self {
         Self {
@@ -141,6 +145,7 @@ impl Summary {
             nesting: self.nesting.max(other.nesting),
             width: self.width.max(other.width),
             protected: self.protected || other.protected,
+            has_gate: self.has_gate || other.has_gate,
             has_effect: self.has_effect || other.has_effect,
         }
     }
@@ -158,6 +163,27 @@ impl Graph {
     /// Fills in the defaults of `input`, and checks it.
     pub fn admit(&self, input: &mut Value) -> Result<(), Violation> {
         self.input_schema.as_ref().map_or(Ok(()), |schema| schema.admit(input))
+    }
+
+    /// Whether a required node or a gate runs only if the node `id` chooses the way to it.
+    pub fn leads_to_protected(&self, id: usize) -> bool {
+        let topology = &self.topology;
+        if topology.options(id).is_empty() {
+            return false;
+        }
+        let mut before = topology.none();
+        before.extend(topology.members(topology.parent(id)).iter().copied().filter(|&it| !topology.precedes(id, it)));
+        let anyway = topology.certain(topology.parent(id), before);
+        topology.onward(id).any(|it| self.nodes[it].summary.protected && !anyway.contains(it))
+    }
+
+    /// Why neither a run nor a person may skip the node `id`, if so.
+    pub fn why_unskippable(&self, id: usize) -> Option<&'static str> {
+        if self.nodes[id].summary.protected {
+            Some("is or holds a required node or a gate")
+        } else {
+            self.leads_to_protected(id).then_some("chooses the way to a required node or a gate")
+        }
     }
 
     /// The declared nodes along an instance's path, outermost first.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use kube::ResourceExt;
-use remit_api::{DecisionSpec, Identity, Stamp, WorkflowRun};
-use remit_driver::{Action, Driver, RunKey, open_run};
+use remit_api::{DecisionSpec, Identity, Stamp, WorkflowRun, protocol::RunRef};
+use remit_driver::{Action, Driver, Refusal, RunKey, open_run};
 use tokio::sync::{mpsc, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
@@ -38,7 +38,15 @@ impl Session {
         let (session, actions) = Self::open(home, lock).await?;
         session.host.amend(|spec| spec.suspend = false).await?;
         session.employ(actions, session.read_secrets());
-        session.wake();
+        // Deadlines may have passed meanwhile, so the stored status is not yet worth a look.
+        let (name, uid) = {
+            let run = session.host.run.borrow();
+            (run.name_any(), run.uid().unwrap_or_default())
+        };
+        match session.driver.refresh(&RunRef { namespace: NAMESPACE.to_owned(), name, uid }).await {
+            Ok(()) | Err(Refusal::Gone(_)) => {}
+            Err(refusal) => return Err(refusal.into()),
+        }
         Ok(session)
     }
 

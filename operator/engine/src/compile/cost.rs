@@ -31,7 +31,7 @@ impl Cost {
         }
     }
 
-    fn then(self, other: Self) -> Self {
+    pub fn then(self, other: Self) -> Self {
         self.combine(other, u64::saturating_add, u64::max)
     }
 
@@ -43,6 +43,16 @@ impl Cost {
 /// `skipped` holds the declared names, outermost first, of each node that the run skips.
 pub fn cheapest(graph: &Graph, skipped: &[&[String]]) -> Cost {
     of_scope(graph, None, skipped)
+}
+
+/// The `always` nodes that no branch can pass over, with what each needs.
+pub fn clean_up(graph: &Graph) -> Vec<(usize, Cost)> {
+    let topology = &graph.topology;
+    let is_certain = |id: usize| topology.certain(topology.parent(id), topology.none()).contains(id);
+    (0..graph.nodes.len())
+        .filter(|&id| graph.nodes[id].always && is_certain(id))
+        .map(|id| (id, of_node(graph, id, &[])))
+        .collect()
 }
 
 fn of_scope(graph: &Graph, scope: Option<usize>, skipped: &[&[String]]) -> Cost {

@@ -83,11 +83,14 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         reviewers: spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone()),
         summary: Summary::default(),
         cheapest: Cost::default(),
+        clean_up: Vec::new(),
     };
     graph.summary =
         graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
     graph.cheapest = cost::cheapest(&graph, &[]);
+    graph.clean_up = cost::clean_up(&graph);
     guards::check(&mut compiler.findings, &at, &graph);
+    guards::close_detours(&mut compiler.findings, &at, spec, &mut graph);
     Some(graph)
 }
 
@@ -125,11 +128,7 @@ fn node(bench: &mut Bench, at: &Field, id: usize) -> Option<Node> {
         name: spec.name.clone(),
         when,
         with,
-        on_failure: match inherited {
-            // Nothing may go on past a gate that has failed.
-            Some(OnFailure::Continue) if spec.approval.is_some() => OnFailure::Fail,
-            policy => policy.unwrap_or(OnFailure::DeadLetter),
-        },
+        on_failure: inherited.unwrap_or(OnFailure::DeadLetter),
         recovery: recovery?,
         required: spec.required,
         always: spec.always,

@@ -1,6 +1,7 @@
-//! The rules that keep effects behind their gates.
+//! The rules that keep work behind its gates.
 
 use fixedbitset::FixedBitSet;
+use remit_api::{OnFailure, WorkflowSpec};
 
 use crate::{
     diagnostic::{Field, Findings},
@@ -24,6 +25,24 @@ pub fn check(findings: &mut Findings, spec: &Field, graph: &Graph) {
                     format!("would repeat the effect of {:?}; move that after this node", graph.nodes[early].name);
                 findings.error(&at.key(node.kind.name()).key("revise.to"), cause);
             }
+        }
+    }
+}
+
+/// A run must not go on past a gate because what holds it, or leads to it, has failed or is switched off.
+pub fn close_detours(findings: &mut Findings, spec: &Field, workflow: &WorkflowSpec, graph: &mut Graph) {
+    for (id, written) in workflow.nodes.iter().enumerate() {
+        let (at, is_on_the_way) = (spec.item("nodes", id), graph.leads_to_protected(id));
+        let node = &mut graph.nodes[id];
+        if is_on_the_way {
+            let cause = "chooses the way to a required node or a gate, so";
+            findings.require(node.kind.behaviour().is_enabled(), &at, format!("{cause} its role cannot be disabled"));
+            let goes_on = written.on_failure == Some(OnFailure::Continue);
+            findings.require(!goes_on, &at.key("onFailure"), format!("{cause} it cannot take Continue"));
+        }
+        // A loop may still say Continue, for its body to inherit.
+        if node.on_failure == OnFailure::Continue && (is_on_the_way || node.summary.has_gate) {
+            node.on_failure = OnFailure::Fail;
         }
     }
 }

@@ -19,9 +19,11 @@ pub fn check(bench: &mut Bench, extra: &[&str], at: &Field, source: &str, demand
             ("input", _) => input(bench, at, demand),
             ("run", _) => known_fields("run", demand, RUN),
             ("revision", _) => known_fields("revision", demand, REVISION),
-            ("nodes", _) => demand.fields().try_for_each(|(name, demand)| node(bench, at, name, demand)),
-            ("iteration", Some(scope)) => iteration(bench, "iteration", scope, demand),
-            ("loops", Some(scope)) => demand.fields().try_for_each(|(name, it)| outer_loop(bench, scope, name, it)),
+            ("nodes", _) => demand.fields().try_for_each(|(name, demand)| {
+                node(bench, at, &format!("nodes.{name}"), earlier_node(bench, name)?, demand)
+            }),
+            ("iteration", Some(scope)) => iteration(bench, at, "iteration", scope, demand),
+            ("loops", Some(scope)) => demand.fields().try_for_each(|(name, it)| outer_loop(bench, at, scope, name, it)),
             ("iteration" | "loops", None) => Err(format!("{variable} is only there inside a loop")),
             _ => Err(unknown_variable(bench, extra, variable, source)),
         };
@@ -56,38 +58,49 @@ pub fn known_fields(of: &str, demand: &Demand, known: &[&str]) -> Result<(), Str
     Err(format!("{of} has no {field:?} (it has {has}){}", did_you_mean(field, known.iter().copied())))
 }
 
-fn node(bench: &mut Bench, at: &Field, name: &str, demand: &Demand) -> Result<(), String> {
-    let Some(node) = &bench.built[earlier_node(bench, name)?] else { return Ok(()) };
-    known_fields(&format!("nodes.{name}"), demand, &[NODE, node.kind.behaviour().extra_fields()].concat())?;
+/// Checks what is read of the node `id`, which the expression calls `of`.
+fn node(bench: &mut Bench, at: &Field, of: &str, id: usize, demand: &Demand) -> Result<(), String> {
+    let Some(node) = &bench.built[id] else { return Ok(()) };
+    known_fields(of, demand, &[NODE, node.kind.behaviour().extra_fields()].concat())?;
     for (field, demand) in demand.fields() {
+        let of = format!("{of}.{field}");
         match (field, node.kind.behaviour().output_names()) {
-            ("outputs", Some(outputs)) => match known_fields(&format!("nodes.{name}.outputs"), demand, &outputs) {
+            ("outputs", Some(outputs)) => match known_fields(&of, demand, &outputs) {
                 Err(cause) if node.kind.is_defined_elsewhere() => bench.findings().expect_of_other(false, at, cause),
                 checked => checked?,
             },
-            ("failure", _) => known_fields(&format!("nodes.{name}.failure"), demand, &["class", "message"])?,
+            ("failure", _) => known_fields(&of, demand, &["class", "message"])?,
+            ("last", _) => body(bench, at, &of, id, demand)?,
+            ("results", _) => {
+                demand.of(Demand::EACH).map_or(Ok(()), |each| body(bench, at, &format!("{of}[]"), id, each))?
+            }
             _ => {}
         }
     }
     Ok(())
 }
 
-fn outer_loop(bench: &Bench, scope: usize, name: &str, demand: &Demand) -> Result<(), String> {
-    let around = bench.topology.lineage(scope).find(|&id| bench.workflow.nodes[id].name == name);
-    let id = around.ok_or_else(|| format!("{name:?} is not a loop around this node"))?;
-    iteration(bench, &format!("loops.{name}"), id, demand)
+/// Checks what is read of one iteration of the loop `id`.
+fn body(bench: &mut Bench, at: &Field, of: &str, id: usize, demand: &Demand) -> Result<(), String> {
+    let members = bench.topology.members(Some(id));
+    let names: Vec<&str> = members.iter().map(|&member| bench.workflow.nodes[member].name.as_str()).collect();
+    known_fields(of, demand, &names)?;
+    demand.fields().try_for_each(|(name, it)| node(bench, at, &format!("{of}.{name}"), bench.topology.find(name)?, it))
 }
 
-fn iteration(bench: &Bench, of: &str, id: usize, demand: &Demand) -> Result<(), String> {
+fn outer_loop(bench: &mut Bench, at: &Field, scope: usize, name: &str, demand: &Demand) -> Result<(), String> {
+    let around = bench.topology.lineage(scope).find(|&id| bench.workflow.nodes[id].name == name);
+    let id = around.ok_or_else(|| format!("{name:?} is not a loop around this node"))?;
+    iteration(bench, at, &format!("loops.{name}"), id, demand)
+}
+
+fn iteration(bench: &mut Bench, at: &Field, of: &str, id: usize, demand: &Demand) -> Result<(), String> {
     known_fields(of, demand, ITERATION)?;
     let Some(repeat) = &bench.workflow.nodes[id].repeat else { return Ok(()) };
     demand.fields().try_for_each(|(field, demand)| match field {
         "item" if repeat.over.is_none() => Err(format!("{of}.item is only there in a loop `over` a list")),
         "previous" if repeat.parallel > Some(1) => Err(format!("{of}.previous is not there in a parallel loop")),
-        "previous" => {
-            let body = bench.topology.members(Some(id)).iter().map(|&it| bench.workflow.nodes[it].name.as_str());
-            known_fields(&format!("{of}.previous"), demand, &body.collect::<Vec<_>>())
-        }
+        "previous" => body(bench, at, &format!("{of}.previous"), id, demand),
         _ => Ok(()),
     })
 }

@@ -69,13 +69,7 @@ fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, 
 
 fn check_skip(graph: &Graph, name: &str) -> Result<Vec<String>, String> {
     let Located { graph, id, names } = graph.locate(name)?;
-    if graph.nodes[id].summary.protected {
-        Err(format!("{name:?} is or holds a required node or a gate, and cannot be skipped"))
-    } else if !graph.topology.options(id).is_empty() {
-        Err(format!("{name:?} chooses what runs next, and cannot be skipped"))
-    } else {
-        Ok(names)
-    }
+    graph.why_unskippable(id).map_or(Ok(names), |why| Err(format!("{name:?} {why}, and cannot be skipped")))
 }
 
 fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph: &Graph) {

@@ -1,11 +1,12 @@
 //! Between JSON and CEL values.
 
-use std::collections::HashMap;
+use std::{cell::Cell, collections::HashMap};
 
 use serde_json::Value;
 
 /// CEL's own conversion makes `2` a `uint`, which cannot be added to the literal `1`.
-pub fn to_cel(value: Value) -> cel::Value {
+pub fn to_cel(value: Value, effort: &Cell<usize>) -> cel::Value {
+    effort.set(effort.get() + 1);
     match value {
         Value::Null => cel::Value::Null,
         Value::Bool(truth) => cel::Value::Bool(truth),
@@ -13,9 +14,9 @@ pub fn to_cel(value: Value) -> cel::Value {
             .or_else(|| number.as_u64().map(cel::Value::UInt))
             .unwrap_or_else(|| number.as_f64().map(cel::Value::Float).into()),
         Value::String(text) => text.into(),
-        Value::Array(items) => items.into_iter().map(to_cel).collect::<Vec<_>>().into(),
+        Value::Array(items) => items.into_iter().map(|item| to_cel(item, effort)).collect::<Vec<_>>().into(),
         Value::Object(fields) => {
-            fields.into_iter().map(|(key, field)| (key, to_cel(field))).collect::<HashMap<_, _>>().into()
+            fields.into_iter().map(|(key, field)| (key, to_cel(field, effort))).collect::<HashMap<_, _>>().into()
         }
     }
 }

@@ -14,13 +14,21 @@ pub struct Demand {
 static WHOLE: Demand = Demand { whole: true, fields: BTreeMap::new() };
 
 impl Demand {
+    /// The field that stands for each iteration in a loop's `results`.
+    pub const EACH: &str = "[]";
+
     pub fn whole() -> &'static Self {
         &WHOLE
     }
 
     /// Asks for all of what lies at `path`.
     pub(super) fn add(&mut self, path: &[String]) {
-        path.iter().fold(self, |demand, key| demand.fields.entry(key.clone()).or_default()).whole = true;
+        self.reach(path).whole = true;
+    }
+
+    /// Asks only that there be something at `path`.
+    pub(super) fn reach(&mut self, path: &[String]) -> &mut Self {
+        path.iter().fold(self, |demand, key| demand.fields.entry(key.clone()).or_default())
     }
 
     /// The fields that are read by name.

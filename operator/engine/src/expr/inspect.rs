@@ -20,8 +20,8 @@ pub fn prepare(tree: &mut IdedExpr) -> Result<Demand, String> {
 #[derive(Default)]
 struct Walk {
     demand: Demand,
-    /// The variables of the macros that the walk is inside.
-    bound: Vec<String>,
+    /// The variables of the macros that the walk is inside, each with what it stands for if that is followed.
+    bound: Vec<(String, Option<Vec<String>>)>,
 }
 
 impl Walk {
@@ -30,7 +30,7 @@ impl Walk {
             return Err(too_deep());
         }
         if let Some(path) = static_path(tree, MAX_DEPTH - depth) {
-            if !self.bound.contains(&path[0]) && !TYPES.contains(&path[0].as_str()) {
+            if let Some(path) = self.unbound(path) {
                 self.demand.add(&path);
             }
             return Ok(());
@@ -58,6 +58,31 @@ impl Walk {
         }
     }
 
+    /// The path from one of the run's variables, unless it starts at a type or at what a macro has made.
+    fn unbound(&self, path: Vec<String>) -> Option<Vec<String>> {
+        match self.bound.iter().rfind(|(name, _)| *name == path[0]) {
+            Some((_, meaning)) => meaning.as_ref().map(|meaning| [meaning, &path[1..]].concat()),
+            None => (!TYPES.contains(&path[0].as_str())).then_some(path),
+        }
+    }
+
+    /// If `tree` is a loop's `results`, the path of its elements. Counting them or reading one field of each must not
+    /// fetch every output of every iteration.
+    fn each_result(&mut self, tree: &IdedExpr) -> Option<Vec<String>> {
+        let mut path = self.unbound(static_path(tree, MAX_DEPTH)?)?;
+        let is_results = match path.as_slice() {
+            [outer @ .., _, field] => {
+                field == "results" && outer.last().is_some_and(|it| it == "nodes" || it == Demand::EACH)
+            }
+            _ => false,
+        };
+        path.push(Demand::EACH.to_owned());
+        (is_results && path[0] == "nodes" && !path.iter().any(|step| step == "outputs")).then(|| {
+            self.demand.reach(&path);
+            path
+        })
+    }
+
     /// What goes into a list or a map is copied.
     fn element(&mut self, tree: &mut IdedExpr, depth: usize) -> Result<(), String> {
         self.visit(tree, depth).map(|()| plant(meter::BUILT, tree))
@@ -65,31 +90,35 @@ impl Walk {
 
     fn call(&mut self, call: &mut CallExpr, depth: usize) -> Result<(), String> {
         let namespaced = call.target.as_ref().is_some_and(|target| {
-            matches!(&target.expr, Expr::Ident(name) if NAMESPACES.contains(&name.as_str()) && !self.bound.contains(name))
+            matches!(&target.expr, Expr::Ident(name) if NAMESPACES.contains(&name.as_str()) && !self.is_bound(name))
         });
         // `lists.range` would make a million elements out of nothing.
         if namespaced && call.func_name == "range" || !is_declared(call, namespaced) {
             return Err(format!("there is no function {:?}", call.func_name));
         }
         let target = call.target.as_deref_mut().filter(|_| !namespaced);
-        target.into_iter().chain(&mut call.args).try_for_each(|operand| self.visit(operand, depth))?;
-        let metered = match (call.func_name.as_str(), call.args.len()) {
-            ("replace", 2 | 3) => meter::REPLACE,
-            ("join", 1) => meter::JOIN,
-            _ => return Ok(()),
-        };
-        if let Some(target) = call.target.take() {
-            call.args.insert(0, *target);
-            metered.clone_into(&mut call.func_name);
+        for operand in target.into_iter().chain(&mut call.args) {
+            if call.func_name != "size" || self.each_result(operand).is_none() {
+                self.visit(operand, depth)?;
+            }
         }
+        meter_call(call);
         Ok(())
     }
 
+    fn is_bound(&self, variable: &str) -> bool {
+        self.bound.iter().any(|(name, _)| name == variable)
+    }
+
     fn comprehension(&mut self, it: &mut ComprehensionExpr, depth: usize) -> Result<(), String> {
-        self.visit(&mut it.iter_range, depth)?;
+        let element = self.each_result(&it.iter_range);
+        if element.is_none() {
+            self.visit(&mut it.iter_range, depth)?;
+        }
         self.visit(&mut it.accu_init, depth)?;
         let outer = self.bound.len();
-        self.bound.extend([&it.iter_var, &it.accu_var].into_iter().chain(&it.iter_var2).cloned());
+        self.bound.push((it.iter_var.clone(), element));
+        self.bound.extend(it.iter_var2.iter().chain([&it.accu_var]).map(|name| (name.clone(), None)));
         for part in [&mut it.loop_cond, &mut it.loop_step, &mut it.result] {
             self.visit(part, depth)?;
         }
@@ -97,6 +126,18 @@ impl Walk {
         plant(meter::RANGE, &mut it.iter_range);
         Ok(())
     }
+}
+
+fn meter_call(call: &mut CallExpr) {
+    let metered = match (call.func_name.as_str(), call.target.as_deref_mut(), call.args.as_mut_slice()) {
+        (operators::IN, _, [_, list]) => return plant(meter::SEARCHED, list),
+        ("distinct", Some(list), []) => return plant(meter::PAIRED, list),
+        ("replace", Some(_), [_, _] | [_, _, _]) => meter::REPLACE,
+        ("join", Some(_), [_]) => meter::JOIN,
+        _ => return,
+    };
+    call.args.splice(..0, call.target.take().map(|target| *target));
+    metered.clone_into(&mut call.func_name);
 }
 
 /// Whether it is a `+` that the user wrote. A macro's own must keep its shape, or it would copy its list at each step.

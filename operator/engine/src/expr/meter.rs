@@ -15,8 +15,12 @@ use cel::{
     },
 };
 
-/// Passes on what a macro ranges over, and counts its elements.
+/// Passes on what a macro ranges over, and counts its elements. A map gives its keys in order, where CEL leaves that
+/// open, since equal inputs must give equal bytes.
 pub const RANGE: &str = "@range";
+/// Pass on a list that is searched once, or once for each of its elements, and count the comparisons.
+pub const SEARCHED: &str = "@searched";
+pub const PAIRED: &str = "@paired";
 /// Passes on a value that has been built or copied, and counts its size.
 pub const BUILT: &str = "@built";
 /// The two functions whose result can be as large as the product of their arguments, counted before they build it.
@@ -24,6 +28,7 @@ pub const REPLACE: &str = "@replace";
 pub const JOIN: &str = "@join";
 
 const MAX_VISITS: usize = 5_000_000;
+const COMPARISONS_PER_VISIT: usize = 32;
 const MAX_BYTES: usize = 256 << 20;
 /// About what the interpreter allocates for a value, besides its content.
 const VALUE_BYTES: usize = 48;
@@ -37,17 +42,20 @@ type Outcome<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 pub fn install(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_overload(RANGE, RANGE, vec![DYN_TYPE], range)?;
+    env.add_overload(SEARCHED, SEARCHED, vec![DYN_TYPE], searched)?;
+    env.add_overload(PAIRED, PAIRED, vec![DYN_TYPE], paired)?;
     env.add_overload(BUILT, BUILT, vec![DYN_TYPE], built)?;
     env.add_overload(JOIN, JOIN, vec![LIST_TYPE, STRING_TYPE], join)?;
     env.add_overload(REPLACE, "@replace_all", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE], replace)?;
     env.add_overload(REPLACE, "@replace_some", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE, INT_TYPE], replace)
 }
 
-/// Runs `evaluate` on a fresh meter. The meter has the last word, since `||` and `exists` can swallow an error.
-pub fn metered<T>(evaluate: impl FnOnce() -> T) -> Result<T, String> {
+/// Runs `evaluate` on a fresh meter, and adds its visits to `effort`. The meter has the last word, since `||` and `exists` can swallow an error.
+pub fn metered<T>(effort: &Cell<usize>, evaluate: impl FnOnce() -> T) -> Result<T, String> {
     VISITS.set(0);
     BYTES.set(0);
     let result = evaluate();
+    effort.set(effort.get().saturating_add(VISITS.get() + BYTES.get() / VALUE_BYTES));
     check().map(|()| result)
 }
 
@@ -69,8 +77,25 @@ fn charge(visits: usize, bytes: usize) -> Result<(), ExecutionError> {
 
 fn range<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     let range = args.swap_remove(0);
-    let elements = range.as_sizer().and_then(|it| usize::try_from(*it.size().inner()).ok());
-    charge(elements.unwrap_or(0), 0).map(|()| range)
+    let Some(map) = range.downcast_ref::<CelMap>() else { return charge(length(&*range), 0).map(|()| range) };
+    charge(map.inner().len(), 0)?;
+    let mut keys: Vec<_> = map.inner().keys().collect();
+    keys.sort();
+    Ok(CowVal::owned(CelList::from(keys.into_iter().map(|key| key.inner().clone_as_boxed()).collect::<Vec<_>>())))
+}
+
+fn searched<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let list = args.swap_remove(0);
+    charge(length(&*list) / COMPARISONS_PER_VISIT, 0).map(|()| list)
+}
+
+fn paired<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let list = args.swap_remove(0);
+    charge(length(&*list).saturating_pow(2) / 2 / COMPARISONS_PER_VISIT, 0).map(|()| list)
+}
+
+fn length(value: &dyn Val) -> usize {
+    value.downcast_ref::<CelList>().map_or(0, |list| list.inner().len())
 }
 
 fn built<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {

@@ -6,6 +6,7 @@ mod inspect;
 mod meter;
 
 use std::{
+    cell::Cell,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::{Arc, LazyLock},
 };
@@ -64,13 +65,19 @@ impl Expr {
         &self.demand
     }
 
-    /// Evaluates it. `variable` need only give the parts of each variable that are demanded.
-    pub fn eval(&self, mut variable: impl FnMut(&str, &Demand) -> Value) -> Result<Value, Failure> {
+    /// Evaluates it, and adds about the number of values that it touched to `effort`.
+    ///
+    /// `variable` need only give the parts of each variable that are demanded.
+    pub fn eval(
+        &self,
+        effort: &Cell<usize>,
+        mut variable: impl FnMut(&str, &Demand) -> Value,
+    ) -> Result<Value, Failure> {
         let mut context = Context::with_env(ENV.clone());
         for (name, demand) in self.demand.fields() {
-            context.add_variable_from_value(name, convert::to_cel(variable(name, demand)));
+            context.add_variable_from_value(name, convert::to_cel(variable(name, demand), effort));
         }
-        let result = contained(|| meter::metered(|| context.resolve(&self.tree)));
+        let result = contained(|| meter::metered(effort, || context.resolve(&self.tree)));
         let result =
             result.unwrap_or_else(|| Err("cannot be evaluated".to_owned())).map_err(|cause| self.failure(cause))?;
         let value = convert::to_json(&result.map_err(|error| self.failure(error))?);
@@ -117,7 +124,9 @@ mod tests {
     use super::*;
 
     fn eval(source: &str, input: &Value) -> Result<Value, String> {
-        Expr::parse("when", source)?.eval(|_, demand| demand.pick(input)).map_err(|failure| failure.message)
+        Expr::parse("when", source)?
+            .eval(&Cell::new(0), |_, demand| demand.pick(input))
+            .map_err(|failure| failure.message)
     }
 
     #[test]
@@ -131,6 +140,9 @@ mod tests {
             ("input.text.split(',').join('+')", json!("x+y")),
             ("input.text.replace(',', '').replace('', '-', 2)", json!("-x-y")),
             ("[?input.?nothing, ?input.?count] + [{?'a': input.?nothing}]", json!([2, {}])),
+            ("{'c': 0, 'a': 0, 'd': 0, 'b': 0, 'e': 0}.map(key, key).join()", json!("abcde")),
+            ("'x' in ['x'] && 'count' in input && [1, 1].distinct() == [1]", json!(true)),
+            ("timestamp('2030-01-01T00:00:00Z') + duration('1h')", json!("2030-01-01T01:00:00+00:00")),
             ("math.greatest([1, input.count])", json!(2)),
             ("size(input) == 3 && type(input.count) == int", json!(true)),
             ("[1].map(input, input + 1)", json!([2])),
@@ -161,6 +173,7 @@ mod tests {
             ("two words".to_owned(), "not valid CEL at 1:5"),
             ("1.0 / 0.0".to_owned(), "not a finite number"),
             ("input.list.all(a, input.list.exists(b, true))".to_owned(), "visits more than"),
+            (format!("(input.list{}).distinct()", " + input.list".repeat(9)), "visits more than"),
             ("input.list.map(a, input.text) == [] || true".to_owned(), "builds more than"),
             (format!("[input.text]{}", ".map(a, a + a)".repeat(12)), "builds more than"),
             ("input.text.replace('x', input.text)".to_owned(), "builds more than"),

@@ -119,6 +119,6 @@ impl Behaviour for Approval {
     }
 
     fn summary(&self, body: Summary) -> Summary {
-        Summary { protected: true, ..body }
+        Summary { protected: true, has_gate: true, ..body }
     }
 }

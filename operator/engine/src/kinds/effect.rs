@@ -4,6 +4,7 @@ use remit_api::{
     Budget, Contract, Failure, FailureClass, HttpEffect, HttpMethod, Json, Output, OutputKind,
     protocol::{HttpWork, Work},
 };
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::Behaviour;
@@ -118,14 +119,10 @@ fn check_headers(bench: &mut Bench, at: &Field, http: &HttpEffect) {
 
 impl Assignee for Effect {
     fn job(&self, site: &Site) -> Result<Job, Failure> {
-        let HttpEffect { method, url, headers, credentials, .. } = self.http.clone();
-        let url = self.url_from.as_ref().map(|expr| site.reader().text(expr)).transpose()?.or(url).unwrap_or_default();
-        let method = method.unwrap_or(HttpMethod::Post);
-        let body = match &self.body_from {
-            Some(expr) => Some(site.reader().value(expr)?),
-            None => (!site.node.with.is_empty()).then(|| (*site.input()).clone()),
-        };
-        let work = HttpWork { method, url: self.permit(&url)?.into(), headers, credentials, body: body.map(Json) };
+        let (HttpEffect { method, headers, credentials, .. }, request) = (self.http.clone(), site.input());
+        let (url, body) =
+            (request["url"].as_str().unwrap_or_default().to_owned(), request.get("body").cloned().map(Json));
+        let work = HttpWork { method: method.unwrap_or(HttpMethod::Post), url, headers, credentials, body };
         let json = Output { required: Some(false), ..Output::new("json", OutputKind::Json) };
         let outputs = vec![Output::new("status", OutputKind::Json), Output::new("body", OutputKind::Text), json];
         let contract = Contract { outputs, ..Contract::default() };
@@ -134,6 +131,17 @@ impl Assignee for Effect {
 }
 
 impl Behaviour for Effect {
+    /// The request's `url` and `body`, which its idempotency key then covers.
+    fn input(&self, site: &Site, with: Map<String, Value>) -> Result<Value, Failure> {
+        let url = self.url_from.as_ref().map(|expr| site.reader().text(expr)).transpose()?;
+        let url = self.permit(url.as_ref().or(self.http.url.as_ref()).map_or("", String::as_str))?;
+        let body = match &self.body_from {
+            Some(expr) => Some(site.reader().value(expr)?),
+            None => (!with.is_empty()).then(|| with.into()),
+        };
+        Ok([("url", url.as_str().into())].into_iter().chain(body.map(|body| ("body", body))).collect())
+    }
+
     fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
         attempt::poll(site, self)
     }

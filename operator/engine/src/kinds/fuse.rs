@@ -125,6 +125,11 @@ fn merge(all: &mut Map<String, Value>, next: Map<String, Value>) -> Result<(), S
 }
 
 impl Behaviour for Fuse {
+    fn input(&self, site: &Site, mut with: Map<String, Value>) -> Result<Value, Failure> {
+        with.extend(self.runs_worker().then(|| (CANDIDATES.to_owned(), candidates(site).into())));
+        within_limits(CANDIDATES, with).map(Value::Object)
+    }
+
     fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
         if site.successes().next().is_none() {
             return Err(Failure::new(FailureClass::Logic, "none of its needs succeeded").into());
@@ -134,13 +139,7 @@ impl Behaviour for Fuse {
             Self::Best(score) => adopt(site, best(site, score)?),
             Self::Vote(ballot) => adopt(site, elected(site, ballot.as_ref())?),
             Self::Merge => merged(site)?,
-            Self::Role(staff) => {
-                if let Some(with) = site.input().as_object().filter(|with| !with.contains_key(CANDIDATES)) {
-                    let input = with.clone().into_iter().chain([(CANDIDATES.to_owned(), candidates(site).into())]);
-                    site.slot.draft.set_input(&site.slot.path, within_limits(CANDIDATES, input.collect())?.into());
-                }
-                attempt::poll(site, &**staff)?
-            }
+            Self::Role(staff) => attempt::poll(site, &**staff)?,
         })
     }
 

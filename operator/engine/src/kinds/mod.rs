@@ -14,6 +14,9 @@ mod supervisor;
 mod wait;
 mod work;
 
+use remit_api::Failure;
+use serde_json::{Map, Value};
+
 pub use self::{staff::Staff, supervisor::Move};
 use crate::{
     compile::Bench,
@@ -24,6 +27,11 @@ use crate::{
 
 /// What sets a kind of node apart. Needs, `when`, `with`, timeouts and recovery are the same for all, in [`Site`].
 pub trait Behaviour {
+    /// What the instance receives, given its `with`. It is made once, and every retry gets the same.
+    fn input(&self, _: &Site, with: Map<String, Value>) -> Result<Value, Failure> {
+        Ok(with.into())
+    }
+
     /// Moves an active instance on. It is called on every walk, and must change nothing when nothing has happened.
     fn poll(&self, site: &mut Site) -> Result<Progress, Setback>;
 

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use remit_api::{Failure, FailureClass};
+use remit_api::{Failure, FailureClass, OnFailure};
+use serde_json::{Map, Value};
 
 use super::Behaviour;
 use crate::{
@@ -26,27 +27,32 @@ impl Subworkflow {
             let cause = format!("Workflow {} needs the input {name:?}, which `with` does not give", graph.name);
             bench.findings().expect_of_other(node.with.contains_key(name), at, cause);
         }
+        let goes_past_gate = graph.summary.has_gate && node.on_failure == Some(OnFailure::Continue);
+        bench.require(!goes_past_gate, at, "holds a gate, so it cannot take `onFailure: Continue`");
+        if graph.envelope.is_some() || graph.top_up.is_some() {
+            let cause =
+                format!("runs under this run's envelope and top-up, not under those of Workflow {}", graph.name);
+            bench.findings().warn(at, cause);
+        }
         Some(Self { graph })
     }
 
     fn frame<'f>(&'f self, site: &Site<'f, '_>) -> Frame<'f> {
         Frame { graph: &self.graph, path: site.slot.path.clone(), iteration: None, outer: Some(site.frame) }
     }
-
-    fn open(&self, site: &mut Site) -> Result<(), Setback> {
-        site.check_room()?;
-        let mut input = (*site.input()).clone();
-        self.graph.admit(&mut input).map_err(|violation| Failure::new(FailureClass::Contract, violation.of("with")))?;
-        site.slot.draft.set_input(&site.slot.path, input);
-        site.slot.keep(Activity::Subworkflow);
-        Ok(())
-    }
 }
 
 impl Behaviour for Subworkflow {
+    fn input(&self, _: &Site, with: Map<String, Value>) -> Result<Value, Failure> {
+        let mut input = with.into();
+        self.graph.admit(&mut input).map_err(|violation| Failure::new(FailureClass::Contract, violation.of("with")))?;
+        Ok(input)
+    }
+
     fn poll(&self, site: &mut Site) -> Result<Progress, Setback> {
         if site.slot.get().activity.is_none() {
-            self.open(site)?;
+            site.check_room()?;
+            site.slot.keep(Activity::Subworkflow);
         }
         let (frame, mode) = (self.frame(site), site.mode());
         match frame.walk(site.slot.draft, mode)? {

@@ -3,18 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use remit_api::{Digest, NodePath, RunReason, clip, protocol::AttemptRef};
+use remit_api::{Digest, Duration, NodePath, RunReason, clip, protocol::AttemptRef};
 
 use super::{
     Action, Activity, Arrival, Changes, Event, Frame, Mode, Notice, Progress, Refusal, State, decision,
     draft::{Draft, Found, Pass},
     instance::Live,
-    ledger::tend_top_up,
+    ledger::{tend_top_up, withdraw_top_up},
     slot::Slot,
     state::{Ending, Outcome},
     status::stored_outputs,
 };
 use crate::{Plan, Prices};
+
+/// How long `always` nodes may go on after `maxElapsed`.
+const CLEAN_UP_GRACE: Duration = Duration::from_secs(600);
 
 /// All that a step may know besides the run's own state.
 #[derive(Clone, Copy, Debug)]
@@ -131,18 +134,22 @@ impl<'w> Draft<'w> {
         }
     }
 
-    /// `maxElapsed` ends clean-up too.
     fn mind_the_clock(&mut self) {
         let Some(limit) = self.ledger().envelope.max_elapsed else { return };
-        if self.has_passed(limit.after(self.header.started_at)) {
-            self.fail_run(RunReason::EnvelopeExceeded, &format!("maxElapsed of {limit} has passed"));
-            if let Some(ending) = &mut self.ledger_mut().ending {
-                ending.cleans_up = false;
-            }
+        let end = limit.after(self.header.started_at);
+        if !self.has_passed(end) {
+            return;
+        }
+        self.fail_run(RunReason::EnvelopeExceeded, &format!("maxElapsed of {limit} has passed"));
+        if self.has_passed(CLEAN_UP_GRACE.after(end))
+            && let Some(ending) = &mut self.ledger_mut().ending
+        {
+            ending.cleans_up = false;
         }
     }
 
     fn close(&mut self, verdict: Option<String>, outputs: Option<serde_json::Value>) {
+        withdraw_top_up(self);
         self.ledger_mut().outcome = Some(Outcome { at: self.world.now, verdict, outputs });
         self.actions.push(Action::Announce(match &self.ledger().ending {
             Some(Ending { reason, message, .. }) => Notice {

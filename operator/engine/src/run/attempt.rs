@@ -15,6 +15,8 @@ use crate::{contract::verdict_failure, envelope::Limit, value::file_references};
 
 /// How long an attempt may wait for an executor.
 const START_DEADLINE: Duration = Duration::from_secs(600);
+/// How long a runner may take to fetch and upload, beyond its worker's `timeout`.
+const GRACE: Duration = Duration::from_secs(600);
 /// A larger output stays in the store until an expression reads it.
 const MAX_INLINE_BYTES: u64 = 8 << 10;
 /// What a model may use if its budget does not say.
@@ -46,6 +48,12 @@ pub fn poll(site: &mut Site, assignee: &dyn Assignee) -> Result<Progress, Setbac
     let lost = match site.slot.take_arrival() {
         Some(Arrival::Report(report)) => {
             site.slot.end_attempt(Some(report.spend));
+            let is_spent = report.failure.as_ref().is_some_and(|failure| failure.class == FailureClass::Budget);
+            if is_spent && live.allowance != full_allowance(&assignee.job(site)?) {
+                // It is the envelope that has run out, not the role's budget. The next dispatch deals with that.
+                site.slot.edit().starved_on = Some(live.allowance);
+                return Ok(Progress::Moving);
+            }
             return accept(site, assignee, *report);
         }
         Some(Arrival::Loss(cause)) => Some(cause),
@@ -57,6 +65,12 @@ pub fn poll(site: &mut Site, assignee: &dyn Assignee) -> Result<Progress, Setbac
     };
     if let Some(cause) = lost {
         return Err(Failure::new(FailureClass::Environment, cause).into());
+    }
+    // The runner enforces `timeout`. This is for one that hangs and still sends heartbeats.
+    if let Some(timeout) = site.node.timeout.filter(|_| site.node.kind.behaviour().times_itself())
+        && site.slot.draft.has_passed(GRACE.after(timeout.after(live.start_by)))
+    {
+        return Err(Failure::new(FailureClass::Timeout, format!("its runner did not end it after {timeout}")).into());
     }
     if site.slot.draft.pass == Pass::Reissue {
         let assignment = assign(site, assignee.job(site)?, live.allowance);
@@ -70,13 +84,21 @@ pub fn poll(site: &mut Site, assignee: &dyn Assignee) -> Result<Progress, Setbac
 }
 
 fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
-    if site.is_held() || !site.has_room(&[(Limit::NodeExecutions, 1), (Limit::Sessions, 1)])? {
+    if site.is_held() || site.slot.draft.pass != Pass::Dispatch {
+        return Ok(());
+    }
+    let kept = site.kept_for_clean_up();
+    if !site.has_room(&[(Limit::NodeExecutions, kept.executions.saturating_add(1)), (Limit::Sessions, 1)])? {
         return Ok(());
     }
     let job = assignee.job(site)?;
     let (assignments, allowance) = (u64::from(job.prompt.is_some()), allowance(site, &job));
     let (tokens, micros) = (allowance.tokens, allowance.cost_usd.as_micros());
-    if !site.has_room(&[(Limit::AgentAssignments, assignments), (Limit::Tokens, tokens), (Limit::Cost, micros)])? {
+    if !site.has_room(&[
+        (Limit::AgentAssignments, assignments * kept.assignments.saturating_add(1)),
+        (Limit::Tokens, tokens),
+        (Limit::Cost, micros),
+    ])? {
         return Ok(());
     }
     let usage = &mut site.slot.draft.ledger_mut().usage;
@@ -94,27 +116,32 @@ fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
     Ok(())
 }
 
-/// A model with no budget takes what is left, if that is less than the default, so a small envelope still runs it.
-fn allowance(site: &Site, job: &Job) -> Allowance {
-    let ledger = site.slot.draft.ledger();
-    let unstated = |limit: Limit, default: u64, spent: u64| match job.work {
-        Work::Model(_) => limit.bound(&ledger.envelope).saturating_sub(spent).clamp(1, default),
-        Work::Command(_) | Work::Http(_) => 0,
-    };
-    let tokens = unstated(Limit::Tokens, MODEL_ALLOWANCE.tokens, ledger.usage.tokens);
-    let micros = unstated(Limit::Cost, MODEL_ALLOWANCE.cost_usd.as_micros(), ledger.usage.cost_usd.as_micros());
+/// What an attempt may use in an envelope with room to spare.
+fn full_allowance(Job { work, budget, .. }: &Job) -> Allowance {
+    let unstated = if matches!(work, Work::Model(_)) { MODEL_ALLOWANCE } else { Allowance::default() };
     Allowance {
-        tokens: job.budget.max_tokens.unwrap_or(tokens),
-        cost_usd: job.budget.max_cost_usd.unwrap_or(Usd::from_micros(micros)),
+        tokens: budget.max_tokens.unwrap_or(unstated.tokens),
+        cost_usd: budget.max_cost_usd.unwrap_or(unstated.cost_usd),
     }
+}
+
+/// A model with no budget makes do with what is left, so that a small envelope still runs it, unless that much has
+/// proved too little.
+fn allowance(site: &Site, job: &Job) -> Allowance {
+    let (ledger, full) = (site.slot.draft.ledger(), full_allowance(job));
+    let starved = site.slot.get().starved_on.unwrap_or_default();
+    let trim = |limit: Limit, spent: u64, too_little: u64, full: u64| {
+        limit.bound(&ledger.envelope).saturating_sub(spent).max(too_little.saturating_add(1)).min(full)
+    };
+    let tokens = trim(Limit::Tokens, ledger.usage.tokens, starved.tokens, full.tokens);
+    let [spent, too_little, micros] = [ledger.usage.cost_usd, starved.cost_usd, full.cost_usd].map(Usd::as_micros);
+    let cost_usd = Usd::from_micros(trim(Limit::Cost, spent, too_little, micros));
+    Allowance { tokens: job.budget.max_tokens.unwrap_or(tokens), cost_usd: job.budget.max_cost_usd.unwrap_or(cost_usd) }
 }
 
 pub(super) fn assign(site: &Site, job: Job, allowance: Allowance) -> Assignment {
     let (draft, input) = (&site.slot.draft, site.input());
-    // A retry of the run keeps the keys, so that an effect whose answer was lost is not done twice.
-    let run = if site.is_redone() { &draft.header.run.uid } else { draft.header.origin() };
-    let request = matches!(job.work, Work::Http(_)).then_some(&job.work);
-    let key = Digest::of_json(&(run, &site.slot.path, site.slot.get().past.revised, &input, request));
+    let key = Digest::of_json(&(site.key_owner(), &site.slot.path, site.slot.get().past.revised, &input));
     Assignment {
         attempt: site.slot.attempt(),
         idempotency_key: format!("{:.32}", key.hex()),

@@ -88,6 +88,11 @@ impl Recall {
 
     /// The receipt of what another run has left under [`Self::key`], or why it does not count.
     pub fn in_checkpoint(&self, checkpoint: Option<&Checkpoint>, now: Timestamp) -> Result<Digest, String> {
+        if self.assignment.checkout.as_ref().is_some_and(|checkout| checkout.commit.is_none()) {
+            return Err(
+                "no node of this run has seen its workspace's commit yet, and `ref` is not a commit id".to_owned()
+            );
+        }
         // Equal iterations of one loop are meant as separate tries.
         let checkpoint = checkpoint.filter(|it| it.run_uid != self.assignment.attempt.run.uid);
         let checkpoint = checkpoint.ok_or("no other run has a result for the same role, contract, input and worker")?;
@@ -101,7 +106,8 @@ impl Recall {
 impl Site<'_, '_> {
     /// Looks for an earlier result before the first attempt. `None` means that the work must be done.
     pub(super) fn recall(&mut self, assignee: &dyn Assignee) -> Result<Option<Progress>, Setback> {
-        let (instance, retry) = (self.slot.get(), self.slot.draft.header.retry.as_ref());
+        let (header, instance) = (self.slot.draft.header, self.slot.get());
+        let retry = header.retry.as_ref();
         let is_first = instance.status.checkpoint.is_none() && instance.status.attempts == 0 && !instance.past.reset;
         if !is_first || (retry.is_none() && self.node.reuse_within.is_none()) {
             return Ok(None);
@@ -112,7 +118,9 @@ impl Site<'_, '_> {
                 return attempt::accept(self, assignee, *report).map(Some);
             }
             Some(Arrival::Recall(Err(reason))) => self.note_reuse(false, &reason),
-            _ if self.is_redone() => self.note_reuse(false, "the retry starts at or before it"),
+            _ if retry.is_some_and(|retry| self.follows(&retry.from)) => {
+                self.note_reuse(false, "the retry starts at or before it")
+            }
             _ if self.is_clean_up() => self.note_reuse(false, "clean-up always runs"),
             _ => {
                 if self.slot.send_for(Activity::Recalling) {
@@ -158,9 +166,15 @@ impl Site<'_, '_> {
         self.slot.edit().fingerprint = Some(Box::new(fingerprint));
     }
 
-    /// Whether the run's `retryOf.from` is this node, holds it, or comes before it.
-    pub(super) fn is_redone(&self) -> bool {
-        let from = self.slot.draft.header.retry.as_ref().map_or(&[][..], |retry| &retry.from);
+    /// The UID that its idempotency key derives from. A retry keeps the keys, so that an effect whose answer was lost
+    /// is not done twice, but one that asks for the work anew must have new ones.
+    pub(super) fn key_owner(&self) -> &str {
+        let header = self.slot.draft.header;
+        header.fresh_starts().filter(|(from, _)| self.follows(from)).last().map_or(header.origin(), |(_, uid)| uid)
+    }
+
+    /// Whether the node with the names `from` is this one, holds it, or comes before it.
+    fn follows(&self, from: &[String]) -> bool {
         for ((graph, id), start) in self.slot.draft.plan.root.along(&self.slot.path).zip(from) {
             if graph.nodes[id].name != *start {
                 return graph.topology.id(start).is_some_and(|start| graph.topology.precedes(start, id));
@@ -169,7 +183,7 @@ impl Site<'_, '_> {
         !from.is_empty()
     }
 
-    fn is_clean_up(&self) -> bool {
+    pub(super) fn is_clean_up(&self) -> bool {
         self.slot.draft.plan.root.along(&self.slot.path).any(|(graph, id)| graph.nodes[id].always)
     }
 }

@@ -1,7 +1,7 @@
 //! A step in the making: changes laid over the state, which itself stays as it was.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
     collections::{BTreeMap, BTreeSet},
     sync::{Arc, LazyLock},
 };
@@ -16,6 +16,12 @@ use super::{
     state::{Ending, Header, Ledger},
 };
 use crate::{Plan, contract::decode};
+
+/// About how many values one step may touch before it leaves the rest to the next, so that a cancel or a deadline gets
+/// its turn in a long stretch with no workers.
+const MAX_EFFORT: usize = 1_000_000;
+/// What beginning a node or evaluating an expression counts for, besides its values.
+const BASE_EFFORT: usize = 200;
 
 static ABSENT: LazyLock<Instance> = LazyLock::new(Instance::default);
 
@@ -35,6 +41,7 @@ pub struct Draft<'w> {
     pub found: Found,
     /// Counts edits, so that a walk can tell whether it changed anything.
     pub edits: u64,
+    pub effort: Cell<usize>,
     created: usize,
     missing: RefCell<BTreeSet<Digest>>,
 }
@@ -79,6 +86,7 @@ impl<'w> Draft<'w> {
             pass: Pass::Settle,
             found: Found::default(),
             edits: 0,
+            effort: Cell::new(0),
             created: 0,
             missing: RefCell::default(),
         }
@@ -174,6 +182,20 @@ impl<'w> Draft<'w> {
             self.found.wake_at = Some(self.found.wake_at.map_or(deadline, |earliest| earliest.min(deadline)));
         }
         deadline <= self.world.now
+    }
+
+    pub fn exert(&self) {
+        self.effort.set(self.effort.get().saturating_add(BASE_EFFORT));
+    }
+
+    /// Whether the step may begin another node. If not, the next step comes at once.
+    pub fn may_begin(&mut self) -> bool {
+        self.exert();
+        let may = self.effort.get() < MAX_EFFORT;
+        if !may {
+            self.found.wake_at = Some(self.world.now);
+        }
+        may
     }
 
     /// Fails the run, unless it is stopping already. `always` nodes still run.

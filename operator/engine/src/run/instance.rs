@@ -35,6 +35,8 @@ pub struct Instance {
     pub fingerprint: Option<Box<Fingerprint>>,
     pub revision: Option<Revision>,
     pub tries: Option<Tries>,
+    /// What was left of the envelope, and too little, for its latest attempt.
+    pub starved_on: Option<Allowance>,
     pub past: Past,
 }
 

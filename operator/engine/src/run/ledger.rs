@@ -12,7 +12,7 @@ use super::{
     instance::Stage,
     slot::{Slot, waiting},
 };
-use crate::envelope::Limit;
+use crate::{compile::Cost, envelope::Limit};
 
 /// The limits that are used up, and so can be topped up.
 const SPENT: [Limit; 5] =
@@ -32,6 +32,16 @@ fn taken(limit: Limit, usage: &Usage) -> u64 {
 }
 
 impl Site<'_, '_> {
+    /// What the `always` nodes of the scopes around this one are sure to need, so that other work leaves it to them.
+    pub(super) fn kept_for_clean_up(&self) -> Cost {
+        let draft = &*self.slot.draft;
+        let to_come = self.frame.chain().flat_map(|frame| {
+            let here = frame.graph.clean_up.iter().filter(|(id, _)| frame.graph.topology.parent(*id) == frame.scope());
+            here.filter(|(id, _)| matches!(draft.instance(&frame.path_of(*id)).stage, Stage::Dormant | Stage::Pending))
+        });
+        to_come.filter(|_| !self.is_clean_up()).fold(Cost::default(), |sum, (_, cost)| sum.then(*cost))
+    }
+
     /// Whether these amounts may be taken now. If not the node waits, or, with nothing to wait for, the run fails.
     pub(super) fn has_room(&mut self, wanted: &[(Limit, u64)]) -> Result<bool, Setback> {
         let draft = &mut *self.slot.draft;
@@ -74,15 +84,21 @@ pub(super) fn tend_top_up(draft: &mut Draft) {
     let has_asked = slot.draft.pass == Pass::Dispatch && !slot.draft.ledger().suspended;
     let is_over = has_asked && slot.draft.found.shortfall.is_none();
     if is_over || slot.draft.ledger().ending.is_some() {
-        if is_open {
-            slot.finish(Phase::Cancelled);
-        }
+        withdraw_top_up(slot.draft);
     } else if is_open {
         await_top_up(&mut slot);
     } else if let Some(shortfall) = slot.draft.found.shortfall.clone()
         && slot.draft.ledger().usage.sessions == 0
     {
         ask_for_top_up(&mut slot, top_up, &shortfall);
+    }
+}
+
+/// Closes the request for a top-up, if it is open.
+pub(super) fn withdraw_top_up(draft: &mut Draft) {
+    let mut slot = Slot { draft, path: top_up_path() };
+    if slot.get().stage == Stage::Active {
+        slot.finish(Phase::Cancelled);
     }
 }
 

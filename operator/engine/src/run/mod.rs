@@ -29,7 +29,7 @@ pub use self::{
     checkpoint::{Checkpoint, Recall},
     message::{Action, Collection, Event, Notice, ObjectWatch, Refusal, Report},
     state::{Changes, State},
-    status::{Unpinned, unpinned_status},
+    status::{Unpinned, abandoned_status, unpinned_status},
 };
 pub(crate) use self::{
     decision::Ruling,

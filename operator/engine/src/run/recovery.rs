@@ -266,7 +266,7 @@ impl<'s> Site<'s, '_> {
                 self.slot.enter(Stage::Recovering(setback, Rung::Person));
             }
             None => {
-                let (actions, verbs) = if self.node.summary.protected {
+                let (actions, verbs) = if self.frame.graph.why_unskippable(self.id).is_some() {
                     (vec![DecisionAction::Retry], "retry")
                 } else {
                     (vec![DecisionAction::Retry, DecisionAction::Skip], "retry or skip")

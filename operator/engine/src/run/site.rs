@@ -91,7 +91,7 @@ impl<'s, 'w> Site<'s, 'w> {
         if !self.is_ready() {
             return Some(Progress::Stuck);
         }
-        if self.is_held() {
+        if self.is_held() || !self.slot.draft.may_begin() {
             return Some(Progress::Moving);
         }
         match self.admit() {
@@ -121,7 +121,7 @@ impl<'s, 'w> Site<'s, 'w> {
         let input = if self.frame.graph.solo {
             (*self.slot.draft.input(&NodePath::default())).clone()
         } else {
-            self.reader().fields("with", &self.node.with)?.into()
+            self.node.kind.behaviour().input(self, self.reader().fields("with", &self.node.with)?)?
         };
         self.slot.draft.set_input(&self.slot.path, input);
         self.slot.edit().admitted = true;

@@ -36,6 +36,8 @@ pub(crate) struct Retry {
     /// The UID of the first run in the chain of retries.
     pub origin: String,
     pub from: Vec<String>,
+    /// The `from` and the UID of each earlier retry in the chain that had one, oldest first.
+    pub redone: Vec<(Vec<String>, String)>,
 }
 
 /// What changes about the run as a whole.
@@ -106,6 +108,11 @@ impl Changes {
             journal: earlier.map(|(_, journal)| journal),
             origin: earlier.map_or(run.uid.as_str(), |(state, _)| state.header.origin()).to_owned(),
             from: names(retry.from.as_ref()),
+            redone: earlier
+                .iter()
+                .flat_map(|(state, _)| state.header.fresh_starts())
+                .map(|(from, uid)| (from.to_vec(), uid.to_owned()))
+                .collect(),
         });
         let ledger = Ledger {
             envelope: limits.for_run(plan.root.envelope.as_ref(), spec.envelope.as_ref()),
@@ -141,7 +148,14 @@ impl Changes {
 }
 
 impl Header {
-    /// The UID that idempotency keys derive from.
+    /// Each `from` in the chain of retries up to this run, with the UID of the run that asked for it.
+    pub fn fresh_starts(&self) -> impl Iterator<Item = (&[String], &str)> {
+        let earlier = self.retry.iter().flat_map(|retry| &retry.redone).map(|(from, uid)| (&from[..], &uid[..]));
+        let own = self.retry.iter().map(|retry| (&retry.from[..], &self.run.uid[..]));
+        earlier.chain(own).filter(|(from, _)| !from.is_empty())
+    }
+
+    /// The UID of the first run in the chain of retries.
     pub fn origin(&self) -> &str {
         self.retry.as_ref().map_or(&self.run.uid, |retry| &retry.origin)
     }

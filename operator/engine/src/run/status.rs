@@ -138,6 +138,23 @@ pub fn unpinned_status(run: &WorkflowRun, blocking: &[Diagnostic], now: Timestam
     Unpinned { status: WorkflowRunStatus { conditions: conditions(&status, created), ..status }, deadline }
 }
 
+/// The end of a cancelled run whose journal cannot be read or written, made from its last status alone.
+pub fn abandoned_status(run: &WorkflowRun, cause: &str, now: Timestamp) -> WorkflowRunStatus {
+    let mut status = run.status.clone().unwrap_or_default();
+    for node in status.nodes.iter_mut().filter(|node| !node.phase.is_finished()) {
+        (node.phase, node.waiting, node.evidence_digest) = (Phase::Cancelled, None, None);
+    }
+    with_conditions(WorkflowRunStatus {
+        observed_generation: run.metadata.generation,
+        phase: Phase::Cancelled,
+        reason: Some(RunReason::Cancelled),
+        message: Some(format!("the run was cancelled, which its journal does not show: {}", clip(cause, 1024))),
+        waiting_for: None,
+        finished_at: Some(now),
+        ..status
+    })
+}
+
 fn with_conditions(status: WorkflowRunStatus) -> WorkflowRunStatus {
     WorkflowRunStatus { conditions: conditions(&status, status.started_at.unwrap_or_default()), ..status }
 }

@@ -44,7 +44,8 @@ impl<'r> Reader<'r> {
     }
 
     pub fn value(&self, expr: &Expr) -> Result<Value, Failure> {
-        let value = expr.eval(|name, demand| self.variable(name, demand));
+        self.draft.exert();
+        let value = expr.eval(&self.draft.effort, |name, demand| self.variable(name, demand));
         if self.loaded.get() > MAX_LOADED_BYTES {
             return Err(expr.failure("reads more than 128 MiB of outputs; pass large ones as files"));
         }
@@ -148,7 +149,9 @@ impl<'r> Reader<'r> {
                     let comment = it.comment.as_deref().unwrap_or_default();
                     json!({"action": it.action, "by": it.by, "comment": comment, "authenticated": it.authenticated, "time": it.time})
                 }),
-                "results" => (0..iterations).map(|index| self.body(id, path, index, Demand::whole())).collect(),
+                "results" => {
+ let demand = demand.of(Demand::EACH).unwrap_or(Demand::whole());
+ (0..iterations).map(|index| self.body(id, path, index, demand)).collect() }
                 "last" => iterations.checked_sub(1).map_or(Value::Null, |index| self.body(id, path, index, demand)),
                 _ => return None,
             })

@@ -62,7 +62,10 @@ impl Site<'_, '_> {
             username: secret("username", true),
             password: secret("password", false),
         };
-        checkout.commit = self.slot.draft.commit(&commit_key(&checkout)).cloned();
+        let is_commit =
+            matches!(checkout.reference.len(), 40 | 64) && checkout.reference.chars().all(|c| c.is_ascii_hexdigit());
+        let named = is_commit.then(|| checkout.reference.to_lowercase());
+        checkout.commit = self.slot.draft.commit(&commit_key(&checkout)).cloned().or(named);
         Ok(Some(checkout))
     }
 

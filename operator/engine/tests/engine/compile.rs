@@ -46,6 +46,8 @@ fn refuses_a_broken_shape() {
         {name: a, required: true, when: 'true', TASK} => a required node has no `when`
         {name: a, required: true, agent: {role: retired}} => its role is disabled
         {name: g, approval: {}, onFailure: Continue} => cannot take `onFailure: Continue`
+        {name: s, subworkflow: {workflow: gated}, onFailure: Continue} => holds a gate
+        {name: b, onFailure: Continue, branch: {cases: [{when: input.x, to: [g]}]}}, {name: g, approval: {}} => chooses the way to
         {name: g, approval: {approvers: {users: [one]}, minApprovals: 2}} => more than there are approvers
         {name: g, approval: {escalation: [{approvers: {users: [one]}}]}} => is never reached
         {name: s, subworkflow: {workflow: circular}} => cycle: main → circular → main
@@ -80,6 +82,8 @@ fn refuses_an_expression_that_reads_what_will_not_be_there() {
         nodes.inner.phase => read nodes.each.results
         nodes.first.output => did you mean "outputs"?
         nodes.first.outputs.gits => did you mean "gist"?
+        nodes.each.last.inenr.phase => nodes.each.last has no "inenr"
+        nodes.each.results.map(r, r.inner.outputs.x) => nodes.each.results[].inner.outputs has no "x"
         nodes.first.results => has no "results"
         iteration.index => only there inside a loop
         "#,

@@ -1,6 +1,7 @@
 use remit_api::{
     DecisionAction::{Reject, TopUp},
-    FailureClass::Environment,
+    Failure,
+    FailureClass::{Budget, Environment},
     protocol::Spend,
 };
 use remit_engine::{Limits, Report};
@@ -54,8 +55,38 @@ fn elapsed_time_counts_waits_for_people() {
     let mut sim =
         Sim::with("nodes: [{name: g, approval: {}}, {name: tidy, always: true, TASK}]", "envelope: {maxElapsed: 1h}");
     sim.pass("1h");
+    assert_eq!(sim.phases(), "Running: g=Cancelled tidy=Running");
+    sim.claim("tidy");
+    sim.pass("10m");
     assert_eq!(sim.ending(), "EnvelopeExceeded: maxElapsed of 1h has passed");
-    assert_eq!(sim.phases(), "Failed: g=Cancelled tidy=RunEnded");
+}
+
+#[test]
+fn other_work_leaves_clean_up_its_executions() {
+    let mut sim = Sim::new(
+        "
+        envelope: {maxNodeExecutions: 2}
+        nodes: [{name: l, loop: {countFrom: '2'}}, {name: a, inside: l, TASK}, {name: tidy, always: true, TASK}]",
+    );
+    sim.ok("l[0].a tidy");
+    assert_eq!(sim.phases(), "Failed: l=Failed l[0].a=Succeeded l[1].a=Failed tidy=Succeeded");
+}
+
+#[test]
+fn a_model_that_cannot_live_on_what_is_left_has_run_out_of_envelope() {
+    for (top_up, phase) in [("null", "Failed"), ("{}", "AwaitingApproval")] {
+        let mut sim = Sim::new(&format!(
+            "{{envelope: {{maxCostUsd: '0.01'}}, topUp: {top_up}, nodes: [{{name: a, agent: {{role: writer}}}}]}}"
+        ));
+        let failure = Some(Failure::new(Budget, "no room for an answer"));
+        sim.report("a", Report { failure, spend: Spend::NOTHING, ..Report::default() });
+        assert_eq!(sim.status().phase.to_string(), phase);
+        if sim.offer("run:envelope", TopUp, "maxCostUsd: '0.10'").is_empty() {
+            assert_eq!(sim.job("a").allowance.cost_usd.to_string(), "0.11");
+        } else {
+            assert!(sim.ending().starts_with("EnvelopeExceeded: a: maxCostUsd is 0.01"));
+        }
+    }
 }
 
 fn run_dry() -> Sim {

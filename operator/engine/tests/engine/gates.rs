@@ -1,6 +1,8 @@
 use remit_api::{
     DecisionAction::{Approve, Choose, Reject, Retry, Revise},
-    DecisionSpec, Digest, Identity,
+    DecisionSpec, Digest,
+    FailureClass::Logic,
+    Identity,
 };
 use remit_engine::Event;
 use serde_json::json;
@@ -66,6 +68,24 @@ fn a_rejection_fails_the_run_through_any_policy() {
     sim.decide("l[1].s.gate", Reject);
     assert_eq!(sim.ending(), "Rejected: l[1].s.gate: rejected by lead");
     assert_eq!(sim.node("a").attempts, 0);
+}
+
+#[test]
+fn a_failure_on_the_way_to_a_gate_never_lets_the_run_past_it() {
+    let mut sim = Sim::new(
+        "
+        nodes:
+        - {name: l, onFailure: Continue, loop: {count: 1}}
+        - {name: build, inside: l, agent: {role: reader}, with: {text: '1'}}
+        - {name: g, inside: l, approval: {}, with: {gist: nodes.build.outputs.gist}}
+        - {name: deploy, TASK}",
+    );
+    sim.fail("l[0].build", Logic, "no");
+    assert_eq!(sim.phases(), "Failed: l=Failed l[0].build=Failed l[0].g=Failed deploy=RunEnded");
+
+    let sim =
+        Sim::new("nodes: [{name: b, branch: {cases: [{when: input.nothing, to: [g]}]}}, {name: g, approval: {}}]");
+    assert_eq!(sim.node("b").waiting.unwrap().actions, [Retry]);
 }
 
 #[test]

@@ -88,6 +88,24 @@ fn a_body_inherits_its_loops_policy_and_its_own_fail_goes_through() {
 }
 
 #[test]
+fn only_the_parts_of_results_that_are_read_are_fetched() {
+    let outputs = "{count: size(nodes.l.results), phases: 'nodes.l.results.map(r, r.a.phase)'}";
+    let mut sim = Sim::new(&format!(
+        "{{nodes: [{{name: l, loop: {{count: 1}}}}, {{name: a, inside: l, TASK}}], outputs: {outputs}}}"
+    ));
+    sim.say("l[0].a", "", &format!("large: {}", "x".repeat(10_000)));
+    assert_eq!((sim.outputs(), sim.fetched.len()), (json!({"count": 1, "phases": ["Succeeded"]}), 0));
+}
+
+#[test]
+fn a_long_stretch_with_no_workers_takes_several_steps() {
+    let mut sim = Sim::new("nodes: [{name: l, loop: {count: 3000}}, {name: a, inside: l, when: 'false', TASK}]");
+    assert!(sim.node("l").iterations.unwrap().finished < 3000);
+    sim.pass("0s");
+    assert_eq!(sim.status().phase.to_string(), "Succeeded");
+}
+
+#[test]
 fn a_loops_timeout_stops_what_is_inside() {
     let mut sim =
         Sim::new("nodes: [{name: l, timeout: 1m, onFailure: Fail, loop: {count: 2}}, {name: a, inside: l, TASK}]");

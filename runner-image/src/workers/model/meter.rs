@@ -43,7 +43,7 @@ impl<'a> Meter<'a> {
         let by_tokens = self.allowance.tokens.saturating_sub(self.used.tokens.saturating_add(question.input));
         let by_dollars = self.price.and_then(|price| {
             let left = self.allowance.cost_usd.saturating_sub(self.used.cost_usd.saturating_add(question.cost(price)));
-            left.as_micros().saturating_mul(MILLION).checked_div(price.output.as_micros())
+            left.as_micros().saturating_mul(MILLION).checked_div(price.at(question.input).output.as_micros())
         });
         let room = by_dollars.map_or(by_tokens, |by_dollars| by_dollars.min(by_tokens));
         if room < SHORTEST_ANSWER {
@@ -105,6 +105,7 @@ impl Tokens {
     }
 
     fn cost(self, price: Price) -> Usd {
+        let price = price.at(self.input + self.cached_input);
         let items = [
             (self.input, price.input),
             (self.cached_input, price.cached_input.unwrap_or(price.input)),
@@ -113,5 +114,19 @@ impl Tokens {
         let sum =
             items.iter().map(|(tokens, rate)| tokens.saturating_mul(rate.as_micros())).fold(0, u64::saturating_add);
         Usd::from_micros(sum.div_ceil(MILLION))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_input_raises_the_rates_of_its_whole_request() {
+        let long = serde_json::json!({"aboveTokens": 1000, "input": "2", "output": "20"});
+        let price =
+            serde_json::from_value(serde_json::json!({"input": "1", "output": "10", "longContext": long})).unwrap();
+        let cost = |cached_input| Tokens { input: 1000, cached_input, output: 100 }.cost(price).as_micros();
+        assert_eq!((cost(0), cost(1)), (2000, 4002));
     }
 }
