@@ -1,5 +1,15 @@
 //! The driver, the engine and the store together, on an API server in memory and a paused clock.
 #![cfg(test)]
 
+mod budgets;
+mod checkpoints;
+mod claims;
+mod decisions;
+mod formats;
+mod gateway;
 mod harness;
+mod outages;
+mod pinning;
 mod random;
+mod restarts;
+mod size;

@@ -136,7 +136,9 @@ impl Process {
     }
 
     fn connect(&self) -> Result<MutexGuard<'_, Objects>, HostError> {
-        Some(self.cluster.objects()).filter(|objects| !objects.is_down && !self.is_dead()).ok_or_else(unreachable_server)
+        Some(self.cluster.objects())
+            .filter(|objects| !objects.is_down && !self.is_dead())
+            .ok_or_else(unreachable_server)
     }
 
     fn definition<T>(&self, name: &str, find: impl FnOnce(&Library) -> T) -> Result<T, HostError> {

@@ -4,6 +4,7 @@ mod cluster;
 mod runner;
 
 use std::{
+    fmt::Debug,
     sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
@@ -130,6 +131,15 @@ impl World {
         self.operator.lock().unwrap().clone()
     }
 
+    /// The same cluster, through a second operator.
+    pub fn replica(&self) -> Self {
+        Self { operator: Arc::new(Mutex::new(launch(&self.cluster, &self.store, &self.key))), ..self.clone() }
+    }
+
+    pub fn is_dead(&self) -> bool {
+        self.operator().0.is_dead()
+    }
+
     /// Kills the operator.
     pub async fn stop(&self) {
         let (process, driver) = self.operator();
@@ -234,6 +244,13 @@ pub async fn persist<T, F: Future<Output = Result<T, Refusal>>>(request: impl Fn
             answer => return answer,
         }
     }
+}
+
+/// Fails unless the request was refused in this way, with these words.
+#[track_caller]
+pub fn assert_refused<T: Debug>(answer: Result<T, Refusal>, kind: fn(String) -> Refusal, words: &str) {
+    let refusal = answer.unwrap_err();
+    assert!(refusal == kind(refusal.to_string()) && refusal.to_string().contains(words), "{refusal:?}");
 }
 
 pub fn user(username: &str) -> Identity {

@@ -60,7 +60,9 @@ impl Runner {
 
     pub async fn upload(&self, attempt: &AttemptRef, bytes: &str) -> Result<(), Refusal> {
         let digest = &Digest::of(bytes.as_bytes());
-        self.world.call(|driver| async move { driver.session(attempt).await?.upload(digest, stream(bytes)).await }).await
+        self.world
+            .call(|driver| async move { driver.session(attempt).await?.upload(digest, stream(bytes)).await })
+            .await
     }
 
     pub async fn download(&self, attempt: &AttemptRef, digest: &Digest) -> Result<Vec<u8>, Refusal> {

@@ -79,7 +79,8 @@ impl Actor {
         let dice = &mut self.dice;
         let mut answer = Answer::done();
         if dice.chance(12) {
-            let class = dice.pick(&[Environment, Environment, Logic, Timeout, Retrieval, MergeConflict, Budget, Permission]);
+            let class =
+                dice.pick(&[Environment, Environment, Logic, Timeout, Retrieval, MergeConflict, Budget, Permission]);
             answer = Answer::failed(class, dice.pick(&["it broke", "it broke again"]));
         }
         for output in &contract.outputs {
@@ -113,7 +114,9 @@ impl Actor {
         let action = self.dice.weighted(&Vec::from_iter(waiting.actions.iter().map(|&it| (weight(it), it))));
         let value = match action {
             DecisionAction::Signal => Some(json!(7)),
-            DecisionAction::Choose => waiting.message.split(" among ").nth(1).unwrap().split([',', ' ']).next().map(Into::into),
+            DecisionAction::Choose => {
+                waiting.message.split(" among ").nth(1).unwrap().split([',', ' ']).next().map(Into::into)
+            }
             DecisionAction::TopUp => Some(json!({
                 "maxNodeExecutions": 4, "maxAgentAssignments": 2, "maxRecoveries": 2, "maxTokens": 1000, "maxCostUsd": "0.5",
             })),

@@ -93,7 +93,8 @@ impl Generator<'_> {
     }
 
     fn envelope(&mut self) -> Value {
-        let mut envelope = json!({"maxNodeExecutions": 40, "maxRecoveries": 10, "maxSessions": self.dice.between(1, 5)});
+        let mut envelope =
+            json!({"maxNodeExecutions": 40, "maxRecoveries": 10, "maxSessions": self.dice.between(1, 5)});
         let tight = [
             ("maxNodeExecutions", json!(self.dice.between(2, 8))),
             ("maxAgentAssignments", json!(self.dice.between(1, 4))),
@@ -126,7 +127,8 @@ impl Generator<'_> {
             let needs = Vec::from_iter(needs);
             let place = Place { name, needs: &needs, later: &names[index + 1..], nesting };
             let node = self.node(nodes, &place, inside);
-            let choices = [&node["branch"]["cases"][0]["to"], &node["branch"]["default"], &node["supervisor"]["choose"]];
+            let choices =
+                [&node["branch"]["cases"][0]["to"], &node["branch"]["default"], &node["supervisor"]["choose"]];
             let targets = choices.into_iter().filter_map(Value::as_array).flatten();
             choosers.extend(targets.map(|target| (name.clone(), target.as_str().unwrap().to_owned())));
             nodes.push(node);
@@ -141,7 +143,8 @@ impl Generator<'_> {
             "loop" | "subworkflow" => nesting < MAX_NESTING,
             _ => true,
         };
-        let name = format!("{}{}", self.dice.weighted(&Vec::from_iter(KINDS.into_iter().filter(fits))), self.facts.len());
+        let name =
+            format!("{}{}", self.dice.weighted(&Vec::from_iter(KINDS.into_iter().filter(fits))), self.facts.len());
         self.facts.insert(name.clone(), Facts::default());
         name
     }
@@ -297,7 +300,8 @@ fn verdicts() -> Value {
 }
 
 fn roles() -> Value {
-    let (model, command) = (json!({"type": "model", "model": "small"}), json!({"type": "command", "command": ["work"]}));
+    let (model, command) =
+        (json!({"type": "model", "model": "small"}), json!({"type": "command", "command": ["work"]}));
     let budget = json!({"maxCostUsd": "0.30", "maxTokens": 1000});
     json!({
         "worker": {"mission": "Work.", "worker": command, "budget": budget, "outputs": outputs(), "verdicts": verdicts()},

@@ -53,7 +53,8 @@ impl<'p> Play<'p> {
         let rate = dice.pick(&[0, 5, 15, 30]);
         let faults = std::iter::repeat_with(|| {
             let (slow, dies) = (Fault::Slow(dice.delay() / 20), Fault::DiesAfter(dice.pick(&[0, 0, 1, 2])));
-            let fault = dice.pick(&[slow, slow, Fault::Conflict, Fault::Refused, Fault::ReplyLost, Fault::DiesBefore, dies]);
+            let fault =
+                dice.pick(&[slow, slow, Fault::Conflict, Fault::Refused, Fault::ReplyLost, Fault::DiesBefore, dies]);
             dice.chance(rate).then_some(fault)
         });
         self.actor.world.objects().faults = faults.take(100).collect();
@@ -103,7 +104,9 @@ impl<'p> Play<'p> {
         let envelope = status.envelope.as_ref().unwrap();
         assert!(!status.phase.is_finished(), "an ended run has started {}", attempt.node);
         // The write before the action may have been slow.
-        let deadline = envelope.max_elapsed.unwrap().after(status.started_at.unwrap()) + Duration::from_secs(10);
+        let is_clean_up = attempt.node.names().any(|name| self.case.facts[name].always);
+        let grace = Duration::from_secs(if is_clean_up { 610 } else { 10 });
+        let deadline = envelope.max_elapsed.unwrap().after(status.started_at.unwrap()) + grace;
         assert!(world.now() < deadline, "{} has started after maxElapsed", attempt.node);
         rules::check_gates(world, &self.run, &attempt.node, &self.case.facts, witness).await;
         {

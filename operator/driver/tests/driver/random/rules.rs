@@ -63,7 +63,8 @@ pub async fn check_gates(
                 Some(shown) => shown.clone(),
                 None => world.replay(run).await.0.node(&at).unwrap().clone(),
             };
-            let is_approved = gate.phase == Phase::Succeeded && witness.record().approvers(&gate) >= facts[name].approvals;
+            let is_approved =
+                gate.phase == Phase::Succeeded && witness.record().approvers(&gate) >= facts[name].approvals;
             let is_left_out = matches!(gate.skip_reason, Some(SkipReason::ConditionFalse | SkipReason::NotChosen));
             let is_open = is_approved || (is_left_out && !own.requires.contains(name));
             assert!(is_open, "{path} has started without the approval of {at}, which is {}", gate.phase);
@@ -85,7 +86,7 @@ pub fn check_idle(status: &WorkflowRunStatus, now: Timestamp) {
         assert!(is_held || !waiting.actions.is_empty(), "the run still waits for {}", waiting.message);
         assert!(waiting.deadline.is_none_or(|it| it > now), "the deadline for {} has passed", waiting.message);
     }
-    let needs_person = status.reason == Some(RunReason::Suspended) || waits.iter().any(|it| !it.actions.is_empty());
+    let needs_person = waits.iter().any(|it| it.reason == WaitReason::Suspended || !it.actions.is_empty());
     assert!(needs_person && status.waiting_for.is_some(), "the run is stuck, and waits for nobody");
     assert_eq!(status.usage.as_ref().unwrap().sessions, 0, "an attempt has outlived its lease");
 }
@@ -95,7 +96,8 @@ pub fn check_end(status: &WorkflowRunStatus, state: &State, record: &Record) {
     let usage = status.usage.as_ref().unwrap();
     let held = (usage.sessions, usage.reserved_tokens, usage.reserved_usd.as_micros(), record.live.len());
     assert_eq!(held, (0, 0, 0, 0), "an ended run holds sessions, tokens, dollars or executors");
-    let is_open = |node: &&NodeStatus| !node.phase.is_finished() || node.waiting.is_some() || node.evidence_digest.is_some();
+    let is_open =
+        |node: &&NodeStatus| !node.phase.is_finished() || node.waiting.is_some() || node.evidence_digest.is_some();
     assert_eq!(state.nodes().find(is_open), None, "an ended run has an open node");
     assert_eq!(status.reason.is_none(), status.phase == Phase::Succeeded, "only a run that succeeds has no reason");
     assert_eq!(status.outputs.is_some(), status.phase == Phase::Succeeded, "only a run that succeeds has outputs");

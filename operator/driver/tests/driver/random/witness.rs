@@ -47,7 +47,8 @@ impl Witness {
     }
 
     pub fn acknowledged(&self, Assignment { attempt, allowance, .. }: &Assignment, spend: Spend) {
-        let (tokens, cost_usd) = (spend.tokens.unwrap_or(allowance.tokens), spend.cost_usd.unwrap_or(allowance.cost_usd));
+        let (tokens, cost_usd) =
+            (spend.tokens.unwrap_or(allowance.tokens), spend.cost_usd.unwrap_or(allowance.cost_usd));
         self.record().spent.insert(attempt.clone(), Allowance { tokens, cost_usd });
     }
 
@@ -68,7 +69,11 @@ impl Record {
         let Allowance { tokens, cost_usd } = total(ended.chain(&self.live).map(|(_, amount)| amount));
         for (limit, taken, bound) in [
             ("maxNodeExecutions", self.offered.len() as u64, envelope.max_node_executions),
-            ("maxAgentAssignments", self.offered.values().copied().map(u64::from).sum(), envelope.max_agent_assignments),
+            (
+                "maxAgentAssignments",
+                self.offered.values().copied().map(u64::from).sum(),
+                envelope.max_agent_assignments,
+            ),
             ("maxSessions", self.live.len() as u64, envelope.max_sessions),
             ("maxTokens", tokens, envelope.max_tokens),
             ("maxCostUsd", cost_usd.as_micros(), envelope.max_cost_usd.map(Usd::as_micros)),
