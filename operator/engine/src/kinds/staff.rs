@@ -31,6 +31,8 @@ pub struct Staff {
     pub worker: Worker,
     pub budget: Budget,
     pub enabled: bool,
+    /// It declares no outputs or verdicts, so its one output is the model's `answer`.
+    pub answers_freely: bool,
     model_from: Option<Expr>,
     endpoint_from: Option<Expr>,
 }
@@ -39,16 +41,16 @@ impl Staff {
     /// A command that is no agent.
     pub fn command(worker: Worker, contract: Contract) -> Self {
         let (name, budget) = (String::new(), Budget::default());
-        Self { name, role: None, contract, worker, budget, enabled: true, model_from: None, endpoint_from: None }
+        let (role, model_from, endpoint_from) = (None, None, None);
+        Self { name, role, contract, worker, budget, enabled: true, answers_freely: false, model_from, endpoint_from }
     }
 
     pub fn new(name: &str, mut role: AgentRoleSpec, worker: Worker) -> Self {
-        if worker.kind == WorkerKind::Model && role.outputs.is_empty() && role.verdicts.is_empty() {
-            role.outputs.push(Output::new("answer", OutputKind::Text));
-        }
+        let answers_freely = worker.kind == WorkerKind::Model && role.outputs.is_empty() && role.verdicts.is_empty();
+        role.outputs.extend(answers_freely.then(|| Output::new("answer", OutputKind::Text)));
         let (budget, enabled) = (role.budget.clone().unwrap_or_default(), role.enabled != Some(false));
         let staff = Self::command(worker, contract_of(&role));
-        Self { name: name.to_owned(), role: Some(Box::new(role)), budget, enabled, ..staff }
+        Self { name: name.to_owned(), role: Some(Box::new(role)), budget, enabled, answers_freely, ..staff }
     }
 
     /// An `agent` node's role, with the node's changes to its worker.

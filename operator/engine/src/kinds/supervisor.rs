@@ -60,7 +60,7 @@ impl Staff {
             ..Output::new(name, OutputKind::Text)
         };
         role.verdicts = moves.iter().copied().map(Move::verdict).collect();
-        role.outputs.retain(|output| !["reason", "choice"].contains(&output.name.as_str()));
+        role.outputs.retain(|output| !self.answers_freely && !["reason", "choice"].contains(&output.name.as_str()));
         role.outputs.push(described("reason", "Why you made your move."));
         if !choices.is_empty() {
             // A command's output may well end with a line end.
