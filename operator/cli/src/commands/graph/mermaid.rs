@@ -34,5 +34,7 @@ fn arrow(Arrow { from, to, is_back, label }: &Arrow) -> String {
 /// A label is read as Markdown, HTML, icons and mathematics, so all but the tamest ASCII becomes an entity code.
 fn escape(text: &str) -> String {
     let is_tame = |c: char| !c.is_ascii_punctuation() || ".,-=()'/?".contains(c);
-    text.chars().map(|c| if is_tame(c) { c.to_string() } else { format!("#{};", u32::from(c)) }).collect()
+    let code = |c: char| if is_tame(c) { c.to_string() } else { format!("#{};", u32::from(c)) };
+    // Mermaid takes any line with `direction LR` in it for that statement, even between quotes.
+    text.chars().map(code).collect::<String>().replace("direction ", "direction#32;")
 }

@@ -245,8 +245,7 @@ impl Ending {
         let cause = status.message.as_ref().or(status.waiting_for.as_ref()).filter(|_| broken.is_none());
         let cause = cause.map(|cause| format!(": {}", ui::one_line(cause))).unwrap_or_default();
         let has_deadline = state.nodes().any(|node| node.waiting.as_ref().is_some_and(|it| it.deadline.is_some()));
-        let advice =
-            if has_deadline && broken.is_none() { "\nTo let that time pass, give the case a `runFor`." } else { "" };
+        let advice = if has_deadline && broken.is_none() { "\nA case's `runFor` lets time pass." } else { "" };
         let stop = if state.is_finished() { "" } else { "the case stopped, and " };
         format!("After {elapsed} {stop}the run was {}{cause}{advice}", status.phase)
     }
