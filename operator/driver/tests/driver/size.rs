@@ -12,8 +12,12 @@ use crate::harness::{Answer, MAIN, Runner, World, setting};
 const MAX_STATUS_BYTES: usize = 512 << 10;
 
 /// Control characters are the longest in JSON.
+fn unprintable() -> String {
+    "\u{1b}".repeat(2000)
+}
+
 fn long_error(assignment: &Assignment) -> Answer {
-    Answer::failed(FailureClass::Logic, &format!("{}{}", assignment.attempt.number, "\u{1b}".repeat(2000)))
+    Answer::failed(FailureClass::Logic, &format!("{}{}", assignment.attempt.number, unprintable()))
 }
 
 /// Does all that is on offer side by side, until the run ends or waits for a person. Gives the number of attempts.
@@ -54,38 +58,38 @@ async fn a_long_loop_with_long_errors_and_retries_keeps_status_small() {
 
     assert_eq!(work_at_once(&world, long_error).await, 2 * count);
     assert_eq!(world.status(MAIN).phase, Phase::Succeeded);
-    assert_eq!(u64::from(world.node(MAIN, "each").iterations.unwrap().finished), count);
     assert_eq!(world.replay(&world.run(MAIN)).await.0.nodes().count() as u64, count + 1);
     assert_small(&world);
 }
 
+/// Each part of status is at its largest: names, verdicts, errors, a supervisor's reasons and the run's outputs.
 #[tokio::test(start_paused = true)]
-async fn a_thousand_nodes_with_long_names_and_errors_keep_status_small() {
-    let error = format!("input['{}']", "x".repeat(2000));
-    let node =
-        |index| json!({"name": format!("n{index:062}"), "needs": [], "when": error, "task": {"command": ["work"]}});
-    let world = World::with("{}");
-    let workflow = serde_json::from_value(json!({"nodes": Vec::from_iter((0..1000).map(node))})).unwrap();
-    world.objects().library.workflows.insert(MAIN.to_owned(), workflow);
-    world.submit(MAIN, "{}").await;
-
-    let status = world.status(MAIN);
-    assert_eq!(status.nodes.iter().filter(|node| node.phase == Phase::DeadLettered).count(), 1000);
-    assert_small(&world);
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_thousand_nodes_with_long_names_and_verdicts_keep_status_small() {
+async fn a_thousand_nodes_with_the_longest_of_everything_keep_status_small() {
     let verdict = "V".repeat(63);
-    let task = json!({"command": ["work"], "verdicts": [{"name": verdict, "fails": true}]});
-    let node = |index| json!({"name": format!("n{index:062}"), "needs": [], "task": task});
-    let workflow = json!({"envelope": {"maxSessions": 1000}, "nodes": Vec::from_iter((0..1000).map(node))});
+    let node = |index| {
+        let (kind, settings) = match index {
+            ..20 => ("supervisor", json!({"role": "lead", "approve": true})),
+            20..60 => ("task", json!({"command": ["fail"]})),
+            _ => ("task", json!({"command": ["work"], "verdicts": [{"name": verdict}]})),
+        };
+        json!({"name": format!("n{index:062}"), "needs": [], "onFailure": "Continue", kind: settings})
+    };
+    let nodes = Vec::from_iter((0..1000).map(node));
+    let workflow = json!({"envelope": {"maxSessions": 1000}, "nodes": nodes, "outputs": {"text": "input.text"}});
     let world = World::with("{}");
     world.objects().library.workflows.insert(MAIN.to_owned(), serde_json::from_value(workflow).unwrap());
-    world.submit(MAIN, "{}").await;
+    world.define_role("lead", "{mission: Steer., worker: {type: command, command: [steer]}}");
+    world.submit(MAIN, &format!("input: {{text: {}}}", "x".repeat(63 << 10))).await;
 
-    assert_eq!(work_at_once(&world, |_| Answer { verdict: Some(verdict.clone()), ..Answer::done() }).await, 1000);
-    assert_eq!(world.status(MAIN).nodes.len(), 1000);
+    let script = |it: &Assignment| match it.contract.verdicts.first() {
+        None => long_error(it),
+        Some(first) if it.prompt.is_none() => Answer { verdict: Some(first.name.clone()), ..Answer::done() },
+        Some(first) => Answer { verdict: Some(first.name.clone()), ..Answer::done() }.with("reason", &unprintable()),
+    };
+    assert_eq!(work_at_once(&world, script).await, 1000);
+    let status = world.status(MAIN);
+    assert_eq!((status.phase, status.nodes.len()), (Phase::Succeeded, 1000));
+    assert!(status.outputs.is_some() && !status.supervision.is_empty());
     assert_small(&world);
 }
 

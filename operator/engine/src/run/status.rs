@@ -17,7 +17,6 @@ use super::{
 use crate::{Diagnostic, Plan, Severity};
 
 const MAX_SHOWN_OUTPUTS_BYTES: usize = 64 << 10;
-const MAX_SHOWN_MOVES: usize = 20;
 /// How long a run waits for a definition that is not there.
 const MISSING_DEADLINE: Duration = Duration::from_secs(600);
 
@@ -55,7 +54,7 @@ impl State {
             plan: Some(self.header.plan),
             journal: Some(journal),
             nodes: window::nodes(plan, self),
-            supervision: self.supervision[self.supervision.len().saturating_sub(MAX_SHOWN_MOVES)..].to_vec(),
+            supervision: window::moves(&self.supervision),
             conditions: Vec::new(),
         })
     }

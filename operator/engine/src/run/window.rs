@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use remit_api::{NodePath, NodeStatus, clip};
+use remit_api::{NodePath, NodeStatus, Supervision, clip};
 
 use super::{State, state::Standing};
 use crate::{Plan, value::json_size};
@@ -11,6 +11,8 @@ use crate::{Plan, value::json_size};
 const DETAIL_BYTES: usize = 180 << 10;
 /// Entries from inside loops and subworkflows.
 const MAX_INNER: usize = 100;
+const MAX_MOVES: usize = 20;
+const MOVES_BYTES: usize = 32 << 10;
 
 /// Each top-level node in the order declared, followed by the most notable instances inside it.
 pub fn nodes(plan: &Plan, state: &State) -> Vec<NodeStatus> {
@@ -38,6 +40,15 @@ pub fn nodes(plan: &Plan, state: &State) -> Vec<NodeStatus> {
     let mut nodes: Vec<NodeStatus> = shown.into_values().collect();
     nodes.sort_by_cached_key(|node| place(plan, node));
     nodes
+}
+
+/// The latest moves of supervisors.
+pub fn moves(all: &[Supervision]) -> Vec<Supervision> {
+    let sums = all.iter().rev().take(MAX_MOVES).scan(0, |bytes, latest| {
+        *bytes += json_size(latest);
+        Some(*bytes)
+    });
+    all[all.len() - sums.take_while(|&bytes| bytes <= MOVES_BYTES).count()..].to_vec()
 }
 
 fn abridged(status: &NodeStatus) -> NodeStatus {
