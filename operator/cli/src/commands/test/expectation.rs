@@ -39,12 +39,12 @@ impl Expectation {
             Ok((field, selector, facts))
         }))?;
         let refused = run.remove("refused").and_then(|text| text.as_str().map(str::to_owned));
-        let cause = match (refused.is_some(), run.is_empty() && nodes.is_empty()) {
+        let mistake = match (refused.is_some(), run.is_empty() && nodes.is_empty()) {
             (false, true) => "the case expects nothing, so it could not fail",
             (true, false) => "a run that is refused never starts, so nothing else can be expected of it",
             _ => return Ok(Self { case: case.to_owned(), refused, run, nodes }),
         };
-        Err(document.problem(&field, cause).into())
+        Err(document.problem(&field, mistake).into())
     }
 
     pub fn check(&self, ending: &Ending) -> Vec<Finding> {
@@ -170,13 +170,14 @@ fn entry(field: &str, expected: &Value, actual: Option<&Value>) -> Vec<Finding> 
 /// Goes into values of the same shape, so that a small difference in a large one is shown by itself.
 fn equal(field: &str, expected: &Value, actual: &Value) -> Vec<Finding> {
     match (expected, actual) {
-        (Value::Array(these), Value::Array(those)) if these.len() == those.len() => {
-            let pairs = these.iter().zip(those).enumerate();
-            pairs.flat_map(|(index, (this, that))| equal(&format!("{field}[{index}]"), this, that)).collect()
+        (Value::Array(expected), Value::Array(actual)) if expected.len() == actual.len() => {
+            let pairs = expected.iter().zip(actual).enumerate();
+            pairs.flat_map(|(index, (wanted, found))| equal(&format!("{field}[{index}]"), wanted, found)).collect()
         }
-        (Value::Object(these), Value::Object(those)) if these.len() == those.len() => {
-            these.iter().flat_map(|(name, this)| entry(&format!("{field}.{name}"), this, those.get(name))).collect()
-        }
+        (Value::Object(expected), Value::Object(actual)) if expected.len() == actual.len() => expected
+            .iter()
+            .flat_map(|(name, wanted)| entry(&format!("{field}.{name}"), wanted, actual.get(name)))
+            .collect(),
         // YAML gives `1` for `1.0`.
         _ if *expected == as_stored(actual.clone()) => Vec::new(),
         _ => vec![mismatch(field, &expected.to_string(), &actual.to_string())],
