@@ -76,9 +76,18 @@ pub fn advance(plan: &Plan, state: &State, events: &[Event], world: &World) -> R
         artifact: outcome.and_then(|outcome| stored_outputs(outcome.outputs.as_ref()?)).map(|(_, bytes)| bytes),
         wake_at: draft.found.wake_at.filter(|_| draft.ledger().outcome.is_none()),
         changes: draft.changes,
-        actions: draft.actions,
+        actions: without_void_starts(draft.actions),
         answers,
     })
+}
+
+/// An attempt that the same step has ended needs no executor.
+fn without_void_starts(mut actions: Vec<Action>) -> Vec<Action> {
+    let stops =
+        actions.iter().filter_map(|action| if let Action::Stop(attempt) = action { Some(attempt) } else { None });
+    let stopped: BTreeSet<AttemptRef> = stops.cloned().collect();
+    actions.retain(|action| !matches!(action, Action::Start(assignment, _) if stopped.contains(&assignment.attempt)));
+    actions
 }
 
 impl<'w> Draft<'w> {

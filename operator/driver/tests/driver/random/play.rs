@@ -101,20 +101,14 @@ impl<'p> Play<'p> {
     async fn start(&mut self, assignment: Assignment, is_held: bool) {
         let (Actor { world, witness, .. }, attempt) = (&self.actor, &assignment.attempt);
         let status = self.run.status.as_ref().unwrap();
-        let envelope = status.envelope.as_ref().unwrap();
-        assert!(!status.phase.is_finished(), "an ended run has started {}", attempt.node);
-        // The write before the action may have been slow.
-        let is_clean_up = attempt.node.names().any(|name| self.case.facts[name].always);
-        let grace = Duration::from_secs(if is_clean_up { 610 } else { 10 });
-        let deadline = envelope.max_elapsed.unwrap().after(status.started_at.unwrap()) + grace;
-        assert!(world.now() < deadline, "{} has started after maxElapsed", attempt.node);
+        rules::check_start(status, &attempt.node, &self.case.facts, world.now(), witness);
         rules::check_gates(world, &self.run, &attempt.node, &self.case.facts, witness).await;
         {
             let mut record = witness.record();
             assert!(!record.spent.contains_key(attempt), "the acknowledged result of {} was lost", attempt.node);
             record.offered.insert(attempt.clone(), assignment.prompt.is_some());
             record.live.insert(attempt.clone(), assignment.allowance);
-            record.check_limits(envelope);
+            record.check_limits(status.envelope.as_ref().unwrap());
         }
         if is_held {
             return witness.note("a held attempt outlives the operator");

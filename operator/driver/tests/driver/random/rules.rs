@@ -1,6 +1,6 @@
 //! What must hold of every run.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::Timestamp;
 use remit_api::{
@@ -13,6 +13,9 @@ use super::{
     witness::{Record, Witness, total},
 };
 use crate::harness::World;
+
+const CLEAN_UP_GRACE: Duration = Duration::from_mins(10);
+const SLOWEST_WRITE: Duration = Duration::from_secs(10);
 
 /// Holds from one written status to the next.
 pub fn check_step(before: &WorkflowRunStatus, run: &WorkflowRun, record: &Record) {
@@ -71,11 +74,24 @@ pub async fn check_gates(
             witness.note(if own.requires.is_empty() { "work follows a gate" } else { "an effect follows its gate" });
         }
     }
-    let is_clean_up = path.names().any(|name| facts[name].always);
+}
+
+/// Holds when an attempt at `path` is asked for: the run goes on and has time left, or this is its clean-up.
+pub fn check_start(
+    status: &WorkflowRunStatus,
+    path: &NodePath,
+    facts: &BTreeMap<String, Facts>,
+    now: Timestamp,
+    witness: &Witness,
+) {
+    assert!(!status.phase.is_finished(), "an ended run has started {path}");
+    let mut deadline = status.envelope.as_ref().unwrap().max_elapsed.unwrap().after(status.started_at.unwrap());
     if status.reason.is_some_and(|reason| reason != RunReason::Suspended) {
-        assert!(is_clean_up, "{path} has started in a run that is ending");
+        assert!(path.names().any(|name| facts[name].always), "{path} has started in a run that is ending");
         witness.note("clean-up runs");
+        deadline += CLEAN_UP_GRACE;
     }
+    assert!(now < deadline + SLOWEST_WRITE, "{path} has started after maxElapsed");
 }
 
 /// Holds when nothing has happened for longer than any timer: only a person can be what the run waits for.
