@@ -31,7 +31,7 @@ spec:
               adviceFailure: ""
 
     - name: a model's advice reaches the reporter, one step on each line
-      input: {model: claude-sonnet-4-5}
+      input: {model: claude-sonnet-5-5}
       results:
         <<: *examined
         advice:
