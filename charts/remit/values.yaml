@@ -31,8 +31,10 @@ envelope:
 #   my-model: {input: "0.50", cachedInput: "0.05", output: "2.00"}
 prices: {}
 
-# The pods of attempts, in every namespace.
+# The pods of attempts.
 attempts:
+  # The only namespaces in which the operator may create them. Empty means all but kube-*.
+  namespaces: []
   resources:
     requests: {cpu: 100m, memory: 128Mi}
     limits: {memory: 2Gi}
@@ -47,6 +49,14 @@ attempts:
   priorityClassName: ""
   # Such as [{name: registry}], in the run's namespace.
   imagePullSecrets: []
+  # Its token is never mounted, but a cloud identity that is bound to it reaches the worker. Empty means default.
+  serviceAccountName: ""
+  # The most disk that an attempt's checkout, outputs, HOME and TMPDIR may take.
+  workSize: 20Gi
+  # Added to the worker's container, for a proxy or a private certificate authority.
+  env: []
+  volumes: []
+  volumeMounts: []
 
 # The operator's pod.
 operator:

@@ -89,3 +89,15 @@ fn a_secret_reaches_its_worker_and_nothing_that_can_be_read() {
         assert!(!text.contains(SECRET), "{text}");
     }
 }
+
+#[test]
+#[ignore = "needs the test cluster"]
+fn the_operator_may_create_only_the_pods_of_attempts() {
+    let project = Project::new();
+    let create = "run other --image localhost/busybox:1 --dry-run=server --namespace default \
+                  --as system:serviceaccount:remit-system:remit-operator";
+    project.admin.kubectl(create).refused(&["only the pods of attempts"]);
+    project.admin.kubectl(&format!("{create} --labels remit.dev/attempt=x")).refused(&["no service account's token"]);
+    let in_system = create.replace("--namespace default", "--namespace kube-system --labels remit.dev/attempt=x");
+    project.admin.kubectl(&in_system).refused(&["may not run in this namespace"]);
+}

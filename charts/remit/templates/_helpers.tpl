@@ -20,7 +20,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 
 {{- define "remit.config" -}}
 {{- $attempts := dict }}
-{{- range $key, $value := .Values.attempts }}
+{{- range $key, $value := omit .Values.attempts "namespaces" }}
   {{- if $value }}{{ $_ := set $attempts $key $value }}{{ end }}
 {{- end }}
 {{- $image := include "remit.image" (list .Values.runnerImage .Chart.AppVersion) }}

@@ -16,7 +16,11 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [remit.dev]
     resources: [workflows/status, agentroles/status, workflowruns/status, decisions/status]
-    verbs: [update, patch]
+    verbs: [patch]
+  - apiGroups: [remit.dev]
+    resources: [workflowruns/status]
+    verbs: [update]
+  # The policy remit-pods narrows create and delete.
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, create, delete]

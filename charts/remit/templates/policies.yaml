@@ -48,7 +48,43 @@ spec:
   validations:
     - expression: request.?dryRun.orValue(false)
       message: an AccessRequest holds a ticket and is never stored, so create it as a dry run
-{{- range $policy := list "remit-status" "remit-run-input" "remit-access-request" }}
+---
+# RBAC cannot limit the operator to its own pods.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: remit-pods
+  labels: {{- include "remit.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [pods]
+        operations: [CREATE, DELETE]
+  matchConditions:
+    - name: by-the-operator
+      expression: request.userInfo.username == '{{ $operator }}'
+  validations:
+    - expression: '"remit.dev/attempt" in (object != null ? object : oldObject).metadata.?labels.orValue({})'
+      message: Remit's operator may create and delete only the pods of attempts
+      reason: Forbidden
+    - expression: >-
+        object == null ||
+        {{ with .Values.attempts.namespaces }}request.namespace in {{ toJson . }}{{ else }}!request.namespace.startsWith('kube-'){{ end }}
+      message: attempts may not run in this namespace; see attempts.namespaces in Remit's chart
+      reason: Forbidden
+    - expression: >-
+        object == null || (
+          !object.spec.?hostNetwork.orValue(false) && !object.spec.?hostPID.orValue(false) &&
+          !object.spec.?automountServiceAccountToken.orValue(true) &&
+          object.spec.?volumes.orValue([]).all(it, !has(it.hostPath)) &&
+          (object.spec.containers + object.spec.?initContainers.orValue([]))
+            .all(it, !it.?securityContext.?privileged.orValue(false))
+        )
+      message: the pod of an attempt has no privilege, nothing of its node's, and no service account's token
+      reason: Forbidden
+{{- range $policy := list "remit-pods" "remit-status" "remit-run-input" "remit-access-request" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -7,7 +7,10 @@ use std::{
 };
 
 use anyhow::{Context as _, Result};
-use k8s_openapi::api::core::v1::{Affinity, LocalObjectReference, ResourceRequirements, Toleration};
+use k8s_openapi::{
+    api::core::v1::{Affinity, EnvVar, LocalObjectReference, ResourceRequirements, Toleration, Volume, VolumeMount},
+    apimachinery::pkg::api::resource::Quantity,
+};
 use remit_api::{Envelope, protocol::Price};
 use remit_driver::Settings;
 use remit_engine::Limits;
@@ -54,6 +57,13 @@ pub struct Placement {
     pub runtime_class_name: Option<String>,
     pub priority_class_name: Option<String>,
     pub image_pull_secrets: Option<Vec<LocalObjectReference>>,
+    pub service_account_name: Option<String>,
+    /// For proxies and private certificate authorities, with `volumes` and `volume_mounts`.
+    pub env: Vec<EnvVar>,
+    pub volumes: Vec<Volume>,
+    pub volume_mounts: Vec<VolumeMount>,
+    /// The most disk that an attempt's files may take.
+    pub work_size: Option<Quantity>,
     /// Unset where the platform assigns one.
     pub run_as_user: Option<i64>,
 }

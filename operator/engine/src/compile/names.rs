@@ -72,7 +72,7 @@ fn node(bench: &mut Bench, at: &Field, of: &str, id: usize, demand: &Demand) -> 
             ("failure", _) => known_fields(&of, demand, &["class", "message"])?,
             ("last", _) => body(bench, at, &of, id, demand)?,
             ("results", _) => {
-                demand.of(Demand::EACH).map_or(Ok(()), |each| body(bench, at, &format!("{of}[]"), id, each))?
+                demand.of(Demand::EACH).map_or(Ok(()), |each| body(bench, at, &format!("{of}[]"), id, each))?;
             }
             _ => {}
         }

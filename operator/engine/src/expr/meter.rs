@@ -119,7 +119,7 @@ fn weight(value: &dyn Val) -> usize {
     VALUE_BYTES + content
 }
 
-fn text<'a>(value: &'a dyn Val) -> Result<&'a str, ExecutionError> {
+fn text(value: &dyn Val) -> Result<&str, ExecutionError> {
     let mismatch =
         || ExecutionError::UnexpectedType { got: value.get_type().name().to_owned(), want: "string".to_owned() };
     value.downcast_ref::<CelString>().map(CelString::inner).ok_or_else(mismatch)

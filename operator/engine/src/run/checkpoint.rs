@@ -119,7 +119,7 @@ impl Site<'_, '_> {
             }
             Some(Arrival::Recall(Err(reason))) => self.note_reuse(false, &reason),
             _ if retry.is_some_and(|retry| self.follows(&retry.from)) => {
-                self.note_reuse(false, "the retry starts at or before it")
+                self.note_reuse(false, "the retry starts at or before it");
             }
             _ if self.is_clean_up() => self.note_reuse(false, "clean-up always runs"),
             _ => {

@@ -11,7 +11,7 @@ use k8s_openapi::{
         ProjectedVolumeSource, SeccompProfile, SecretKeySelector, SecurityContext, ServiceAccountTokenProjection,
         Volume, VolumeMount, VolumeProjection,
     },
-    apimachinery::pkg::apis::meta::v1::OwnerReference,
+    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::OwnerReference},
 };
 use kube::{Resource as _, ResourceExt as _, api::ObjectMeta};
 use remit_api::{
@@ -68,8 +68,9 @@ impl Template {
     pub fn pod(&self, assignment: &Assignment) -> Pod {
         let mut worker = self.container("worker", &[RUNNER, "pod"]);
         worker.env = Some(self.environment(assignment));
-        let mut mounts = vec![TOKEN.read_only(), WORK.writable()];
-        let mut volumes = vec![token_volume(), WORK.empty_volume()];
+        let placement = self.placement.clone();
+        let mut mounts = [vec![TOKEN.read_only(), WORK.writable()], placement.volume_mounts].concat();
+        let mut volumes = [vec![token_volume(), WORK.empty_volume(placement.work_size)], placement.volumes].concat();
         let mut installer = None;
         if let Work::Command(work) = &assignment.work
             && let Some(image) = &work.image
@@ -80,16 +81,16 @@ impl Template {
             worker.image_pull_policy = None;
             worker.command = Some(vec![format!("{}/remit-runner", BIN.path), "pod".to_owned()]);
             mounts.push(BIN.read_only());
-            volumes.push(BIN.empty_volume());
+            volumes.push(BIN.empty_volume(None));
         }
         worker.volume_mounts = Some(mounts);
 
-        let placement = self.placement.clone();
         let spec = PodSpec {
             init_containers: installer,
             containers: vec![worker],
             volumes: Some(volumes),
             restart_policy: Some("Never".to_owned()),
+            service_account_name: placement.service_account_name,
             automount_service_account_token: Some(false),
             enable_service_links: Some(false),
             security_context: Some(PodSecurityContext {
@@ -168,7 +169,7 @@ impl Template {
             }
         });
         let plain = plain.map(|(name, value)| EnvVar { name: name.to_owned(), value: Some(value), value_from: None });
-        plain.into_iter().chain(secrets).collect()
+        self.placement.env.iter().cloned().chain(plain).chain(secrets).collect()
     }
 }
 
@@ -202,8 +203,12 @@ struct Mount {
 }
 
 impl Mount {
-    fn empty_volume(&self) -> Volume {
-        Volume { name: self.volume.to_owned(), empty_dir: Some(EmptyDirVolumeSource::default()), ..Volume::default() }
+    fn empty_volume(&self, size_limit: Option<Quantity>) -> Volume {
+        Volume {
+            name: self.volume.to_owned(),
+            empty_dir: Some(EmptyDirVolumeSource { size_limit, medium: None }),
+            ..Volume::default()
+        }
     }
 
     fn writable(&self) -> VolumeMount {
@@ -226,7 +231,15 @@ mod tests {
             "namespace": "remit-system",
             "store": "/store",
             "runner": {"image": "runner:1", "pullPolicy": "Never"},
-            "attempts": {"labels": {ATTEMPT: "theirs", "team": "a"}, "nodeSelector": {"pool": "agents"}},
+            "attempts": {
+                "labels": {ATTEMPT: "theirs", "team": "a"},
+                "nodeSelector": {"pool": "agents"},
+                "serviceAccountName": "agents",
+                "env": [{"name": "SSL_CERT_FILE", "value": "/ca/ca.crt"}],
+                "volumes": [{"name": "ca", "configMap": {"name": "ca"}}],
+                "volumeMounts": [{"name": "ca", "mountPath": "/ca"}],
+                "workSize": "1Gi",
+            },
         });
         let assignment = json!({
             "attempt": {"run": {"namespace": "team", "name": run, "uid": "u-1"}, "node": "each[2].review", "number": 1},
@@ -271,7 +284,11 @@ mod tests {
         let pod = pod("monday", &json!({}));
         assert_eq!(pod.labels()["team"], "a");
         assert_eq!(pod.labels()[ATTEMPT], attempt_of(&pod).unwrap().id());
-        assert_eq!(pod.spec.unwrap().node_selector.unwrap()["pool"], "agents");
+        let spec = json!(pod.spec);
+        let (worker, volumes) = (&spec["containers"][0], &spec["volumes"]);
+        assert_eq!([&spec["nodeSelector"]["pool"], &spec["serviceAccountName"]], ["agents", "agents"]);
+        assert_eq!([&worker["env"][0]["value"], &worker["volumeMounts"][2]["mountPath"]], ["/ca/ca.crt", "/ca"]);
+        assert_eq!([&volumes[1]["emptyDir"]["sizeLimit"], &volumes[2]["name"]], ["1Gi", "ca"]);
     }
 
     #[test]
