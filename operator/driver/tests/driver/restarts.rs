@@ -113,3 +113,22 @@ async fn a_new_run_of_the_same_name_takes_nothing_from_the_old_one() {
     assert_refused(runner.report(&old, &Answer::done()).await, Refusal::Gone, "another run of that name");
     assert_eq!(world.work(|_| Answer::done()).await, ["first", "left", "right"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn clean_up_goes_on_when_the_first_step_after_a_restart_fails_the_run() {
+    let world = World::running(
+        "
+        nodes:
+        - {name: review, approval: {timeout: 10s}}
+        - {name: tidy, independent: true, always: true, task: {command: [work]}}
+        ",
+    )
+    .await;
+    let (runner, tidy) = world.claim("tidy").await;
+    world.stop().await;
+    sleep(Duration::from_secs(20)).await;
+    world.restart().await;
+
+    runner.report(&tidy, &Answer::done()).await.unwrap();
+    assert_eq!((world.status(MAIN).phase, world.node(MAIN, "tidy").phase), (Phase::Failed, Phase::Succeeded));
+}

@@ -134,7 +134,11 @@ impl<'w> Draft<'w> {
         let walked = root.walk(self, Mode::default());
         tend_top_up(self);
         match walked {
-            Err(failure) => self.fail_run(RunReason::NodeFailed, &failure.message),
+            Err(failure) => {
+                self.fail_run(RunReason::NodeFailed, &failure.message);
+                // The failure cut the walk short, and `always` nodes after it must not miss this pass.
+                self.walk();
+            }
             Ok(Progress::Done) if self.ledger().ending.is_none() => match root.conclude(self) {
                 Ok((verdict, outputs)) => self.close(verdict, Some(outputs.into())),
                 Err(failure) => self.fail_run(RunReason::OutputsFailed, &failure.message),

@@ -6,7 +6,7 @@ use remit_api::{NodeStatus, WorkflowRun, WorkflowRunSpec, protocol::Assignment};
 use remit_driver::Action;
 use tokio::{
     sync::mpsc,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
 use super::{
@@ -105,7 +105,9 @@ impl<'p> Play<'p> {
         rules::check_gates(world, &self.run, &attempt.node, &self.case.facts, witness).await;
         {
             let mut record = witness.record();
-            assert!(!record.spent.contains_key(attempt), "the acknowledged result of {} was lost", attempt.node);
+            // Within one instant, the action may be older than the result.
+            let is_lost = record.acknowledged.get(attempt).is_some_and(|it| *it < Instant::now());
+            assert!(!is_lost, "the acknowledged result of {} was lost", attempt.node);
             record.offered.insert(attempt.clone(), assignment.prompt.is_some());
             record.live.insert(attempt.clone(), assignment.allowance);
             record.check_limits(status.envelope.as_ref().unwrap());

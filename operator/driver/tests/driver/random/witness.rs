@@ -9,6 +9,7 @@ use remit_api::{
     DecisionAction, DecisionSpec, Digest, Envelope, NodePath, NodeStatus, Usd,
     protocol::{Allowance, Assignment, AttemptRef, Spend},
 };
+use tokio::time::Instant;
 
 #[derive(Clone, Default)]
 pub struct Witness(Arc<Mutex<Record>>);
@@ -22,6 +23,8 @@ pub struct Record {
     pub started: BTreeSet<AttemptRef>,
     /// What each acknowledged result has cost.
     pub spent: BTreeMap<AttemptRef, Allowance>,
+    /// When each result was acknowledged.
+    pub acknowledged: BTreeMap<AttemptRef, Instant>,
     /// Who has approved each piece of evidence.
     pub approvals: BTreeMap<Digest, BTreeSet<String>>,
     /// The evidence that each node last published.
@@ -49,6 +52,7 @@ impl Witness {
     pub fn acknowledged(&self, Assignment { attempt, allowance, .. }: &Assignment, spend: Spend) {
         let (tokens, cost_usd) =
             (spend.tokens.unwrap_or(allowance.tokens), spend.cost_usd.unwrap_or(allowance.cost_usd));
+        self.record().acknowledged.insert(attempt.clone(), Instant::now());
         self.record().spent.insert(attempt.clone(), Allowance { tokens, cost_usd });
     }
 
