@@ -11,6 +11,9 @@ use remit_engine::{Notice, ObjectWatch};
 pub trait Host: Send + Sync + 'static {
     /// Whether it acts on [`Action::Watch`]. If not, a Signal stands in for the object.
     const HAS_CLUSTER: bool = true;
+    /// Whether an executor that stays silent is lost. One in the driver's own process is silent only while both are
+    /// paused, so its host says `false`, and reports every loss through [`crate::Driver::lose`].
+    const LEASES_EXPIRE: bool = true;
 
     /// Reads a run from the source, not from a cache.
     fn read_run(&self, key: &RunKey) -> impl Future<Output = Result<Option<WorkflowRun>, HostError>> + Send;

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, time::Duration};
 use jiff::Timestamp;
 use remit_api::{
     DecisionSpec, Digest, Identity, NodePath, Stamp, WorkflowRun,
-    protocol::{LEASE, RunRef},
+    protocol::{AttemptRef, LEASE, RunRef},
 };
 use remit_engine::{Event, Refusal};
 use tokio::{
@@ -75,6 +75,11 @@ impl<H: Host> Task<H> {
         self.run.as_ref().is_none_or(|run| run.status.as_ref().is_some_and(|status| status.phase.is_finished()))
     }
 
+    fn lease_ends(&self) -> impl Iterator<Item = (AttemptRef, Instant)> + use<H> {
+        let leases = self.driver.0.leases.of_run(&self.key).into_iter();
+        leases.filter_map(|(attempt, end)| Some((attempt, end.filter(|_| H::LEASES_EXPIRE)?)))
+    }
+
     async fn until_due(&self) {
         if self.failures > 0 {
             return tokio::time::sleep(pause_after(self.failures)).await;
@@ -82,7 +87,7 @@ impl<H: Host> Task<H> {
         loop {
             let timer =
                 self.wake_at.map(|at| Duration::try_from(at.duration_since(self.driver.now())).unwrap_or_default());
-            let leases = self.driver.0.leases.of_run(&self.key).into_iter().filter_map(|(_, end)| end);
+            let leases = self.lease_ends().map(|(_, end)| end);
             match leases.chain(timer.map(|left| Instant::now() + left.min(LONGEST_SLEEP))).min() {
                 Some(due) if due <= Instant::now() => return,
                 Some(due) => sleep_until(due).await,
@@ -107,14 +112,7 @@ impl<H: Host> Task<H> {
                 }
             }
         }
-        for (attempt, _) in self
-            .driver
-            .0
-            .leases
-            .of_run(&self.key)
-            .into_iter()
-            .filter(|(_, end)| end.is_some_and(|it| it <= Instant::now()))
-        {
+        for (attempt, _) in self.lease_ends().filter(|(_, end)| *end <= Instant::now()) {
             events
                 .push((attempt.run.uid.clone(), Some(Event::Lost(attempt, format!("no heartbeat came for {LEASE}")))));
         }

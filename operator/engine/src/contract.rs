@@ -151,6 +151,7 @@ pub(crate) fn decode(kind: OutputKind, bytes: &[u8]) -> Result<Value, String> {
     if kind != OutputKind::Json {
         return str::from_utf8(bytes).map(Value::from).map_err(|error| format!("is not UTF-8: {error}"));
     }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let value = serde_json::from_slice(bytes).map_err(|error| format!("is not JSON: {error}"))?;
     check_depth(&value).map(|()| value)
 }

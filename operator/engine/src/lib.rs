@@ -36,6 +36,7 @@ mod outline;
 mod plan;
 mod prices;
 pub mod prompt;
+mod repository;
 mod run;
 mod schema;
 mod value;
@@ -48,8 +49,10 @@ pub use self::{
     outline::{Edge, EdgeKind, Outline},
     plan::{Plan, UnreadablePlan},
     prices::Prices,
+    repository::Repository,
     run::{
         Action, Changes, Checkpoint, Collection, Event, Need, Notice, ObjectWatch, Recall, Refusal, Report, State,
         Step, Unpinned, World, abandoned_status, advance, unpinned_status,
     },
+    value::check_object_name,
 };

@@ -84,6 +84,21 @@ pub fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
+/// Refuses what the API server would refuse as an object's name.
+pub fn check_object_name(name: &str) -> Result<(), String> {
+    let is_label = |label: &str| {
+        let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
+        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
+    };
+    if name.len() <= 253 && name.split('.').all(is_label) {
+        return Ok(());
+    }
+    Err(format!(
+        "{:?} is not a name: use at most 253 of a-z, 0-9, `-` and `.`, with a letter or digit at each end",
+        clip(name, 80)
+    ))
+}
+
 /// An HTTP URL that is safe to show, having no password in it.
 pub fn web_url(text: &str) -> Result<Url, String> {
     let url = Url::parse(text).map_err(|error| format!("is not a URL: {error}"))?;

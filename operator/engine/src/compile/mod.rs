@@ -21,7 +21,7 @@ pub(crate) use self::{
     bench::Bench,
     cost::Cost,
     request::admit_input,
-    role::{check as check_inline_role, check_command, check_contract, check_worker, contract_of},
+    role::{check as check_inline_role, check_command, check_contract, check_secret, check_worker, contract_of},
     topology::{Position, Topology},
 };
 use crate::{

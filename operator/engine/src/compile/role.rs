@@ -9,7 +9,7 @@ use crate::{
     diagnostic::{Field, Findings},
     expr::Expr,
     schema::Schema,
-    value::{MAX_BYTES, NAME_RULE, is_name, web_url},
+    value::{MAX_BYTES, NAME_RULE, check_object_name, is_name, web_url},
 };
 
 /// Outputs, verdicts or criteria in one contract.
@@ -26,6 +26,9 @@ pub fn check(findings: &mut Findings, at: &Field, role: &AgentRoleSpec) {
     check_contract(findings, at, &contract_of(role));
     if let Some(budget) = &role.budget {
         findings.require(budget.max_turns != Some(0), &at.key("budget.maxTurns"), "must be at least 1");
+        if budget.max_turns.is_some() && role.worker.as_ref().is_some_and(|it| it.kind == WorkerKind::Command) {
+            findings.warn(&at.key("budget.maxTurns"), "counts a model's answers, and does not limit a command");
+        }
     }
     if let Some(worker) = &role.worker {
         check_worker(findings, &at.key("worker"), worker, &role.outputs);
@@ -97,6 +100,9 @@ pub fn check_worker(findings: &mut Findings, at: &Field, worker: &Worker, output
         WorkerKind::Model => {
             findings.require(worker.model.as_ref().is_some_and(|it| !it.is_empty()), &at.key("model"), "is missing");
             findings.accept(&at.key("endpoint"), worker.endpoint.as_deref().map(web_url).transpose());
+            if let Some(secret) = &worker.api_key_ref {
+                check_secret(findings, &at.key("apiKeyRef"), &secret.name, secret.key.as_deref());
+            }
             if let Some(output) = outputs.iter().find(|output| output.kind == OutputKind::Directory) {
                 findings.error(&at.key("type"), format!("a model cannot hand back the directory {:?}", output.name));
             }
@@ -117,10 +123,26 @@ pub fn check_command(findings: &mut Findings, at: &Field, command: &[String], en
             &at,
             "has both value and valueFrom",
         );
+        if let Some(secret) = variable.value_from.as_ref().map(|source| &source.secret_key_ref) {
+            check_secret(findings, &at.key("valueFrom.secretKeyRef"), &secret.name, Some(&secret.key));
+        }
     }
     let mut seen = BTreeSet::from([0]);
     for (index, exit) in exits.iter().enumerate() {
         let at = at.item("exitCodes", index).key("code");
         findings.require(seen.insert(exit.code), &at, "must be from 1 to 255, and there only once");
     }
+}
+
+/// Refuses a reference that no Secret could answer, and for which the API server would refuse the pod.
+pub fn check_secret(findings: &mut Findings, at: &Field, name: &str, key: Option<&str>) {
+    findings.accept(&at.key("name"), check_object_name(name));
+    let is_key = |key: &str| {
+        (1..=253).contains(&key.len())
+            && key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+            && key != "."
+            && !key.starts_with("..")
+    };
+    let cause = "is not a Secret's key: use at most 253 letters, digits, `-`, `_` and `.`";
+    findings.require(key.is_none_or(is_key), &at.key("key"), cause);
 }

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::Behaviour;
 use crate::{
-    compile::Bench,
+    compile::{Bench, check_secret},
     diagnostic::Field,
     expr::Expr,
     plan::Summary,
@@ -70,6 +70,10 @@ impl Effect {
         bench.require(!is_unconditional, &at.key("requires"), "an `always` effect runs even when a gate is rejected");
         bench.require(!spec.allowed_hosts.is_empty(), &at.key("allowedHosts"), "lists no host");
         check_headers(bench, &http_at, http);
+        for (index, secret) in http.credentials.iter().map(|it| &it.secret_key_ref).enumerate() {
+            let at = http_at.item("credentials", index).key("secretKeyRef");
+            check_secret(bench.findings(), &at, &secret.name, Some(&secret.key));
+        }
 
         let gates =
             spec.requires.iter().enumerate().map(|(index, name)| bench.earlier(&at.item("requires", index), name));

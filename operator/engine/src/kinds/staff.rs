@@ -61,6 +61,10 @@ impl Staff {
         let mut staff = Self::of_role(bench, &at.key("role"), &agent.role, agent.worker.as_ref())?;
         if let Some(worker) = &agent.worker {
             check_worker(bench.findings(), &at.key("worker"), worker, &staff.contract.outputs);
+            let is_only_worker = staff.role.as_ref().is_some_and(|role| role.worker.is_none());
+            if is_only_worker && worker.kind == WorkerKind::Command && staff.budget.max_turns.is_some() {
+                bench.findings().warn(&at.key("worker"), "is a command, which the role's maxTurns does not limit");
+            }
         }
         let tunes = agent.model.is_some() || agent.effort.is_some() || model_from.is_some() || endpoint_from.is_some();
         bench.require(

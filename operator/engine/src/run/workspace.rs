@@ -3,7 +3,12 @@
 use remit_api::{Digest, Failure, FailureClass, SecretKeyRef, protocol::Checkout};
 
 use super::Site;
-use crate::{compile::Bench, diagnostic::Field, expr::Expr};
+use crate::{
+    Repository,
+    compile::{Bench, check_secret},
+    diagnostic::Field,
+    expr::Expr,
+};
 
 #[derive(Debug)]
 pub struct Workspace {
@@ -25,6 +30,12 @@ impl Workspace {
             &at.key("credentialsRef"),
             cause,
         );
+        if let Some(Err(cause)) = spec.repository.as_deref().map(Repository::parse) {
+            bench.findings().error(&at.key("repository"), cause);
+        }
+        if let Some(secret) = &spec.credentials_ref {
+            check_secret(bench.findings(), &at.key("credentialsRef"), &secret.name, None);
+        }
         let mut over_input = |key: &str, source: Option<&String>| {
             let expr = bench.optional(at, key, source)?;
             let reads_input = expr.demand().fields().all(|(variable, _)| variable == "input");
@@ -47,6 +58,9 @@ impl Site<'_, '_> {
         let Some((frame, Workspace { spec, repository_from, ref_from })) = found else { return Ok(None) };
         let reader = frame.reader(self.slot.draft);
         let repository = repository_from.as_ref().map(|expr| reader.text(expr)).transpose()?;
+        if let Some(Err(cause)) = repository.as_deref().map(Repository::parse) {
+            return Err(Failure::new(FailureClass::Retrieval, format!("the repository {cause}")));
+        }
         let reference = ref_from.as_ref().map(|expr| reader.optional_text(expr)).transpose()?.flatten();
         let secret = |key: &str, optional: bool| {
             spec.credentials_ref.as_ref().map(|it| SecretKeyRef {

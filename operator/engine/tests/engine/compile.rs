@@ -196,9 +196,47 @@ fn refuses_a_broken_role() {
         {worker: {type: command}} => worker.command: names no program
         {worker: {type: command, command: [x], model: m}} => worker.model: is only for the type model
         {worker: {type: command, command: [x], env: [{name: REMIT_INPUT}]}} => Remit's own
+        {worker: {type: command, command: [x]}, budget: {maxTurns: 2}} => budget.maxTurns: counts a model's answers
+        {worker: {type: model, model: m}, budget: {maxTurns: 2}} =>
         {worker: {type: model}} => worker.model: is missing
         ",
         |role| check_role("role", &yaml(role)).iter().map(ToString::to_string).collect(),
+    );
+}
+
+#[test]
+fn refuses_a_repository_that_cannot_be_fetched_and_never_quotes_it() {
+    table(
+        "
+        https://example.com/team/app.git =>
+        ../app@2 =>
+        http://hush@example.com/x.git => workspace.repository: has a user name or password
+        https://me:hu/sh@example.com/x.git => has a user name or password
+        https://example.com/x.git?token=hush => is not an https
+        hush@example.com/x.git => is not an https
+        ssh://me:hush@example.com/a => SSH is not supported
+        git@example.com:hush.git => SSH is not supported
+        ",
+        |repository| {
+            let found = findings(&format!("{{workspace: {{repository: '{repository}'}}, nodes: [{{name: a, TASK}}]}}"));
+            assert!(!found.contains("hush"), "{found}");
+            found
+        },
+    );
+}
+
+#[test]
+fn refuses_a_reference_that_no_secret_could_answer() {
+    table(
+        "
+        nodes: [{name: a, task: {command: [x], env: [{name: A, valueFrom: {secretKeyRef: {name: a.b, key: A_b.c}}}]}}] =>
+        nodes: [{name: a, task: {command: [x], env: [{name: A, valueFrom: {secretKeyRef: {name: Bad_Name, key: k}}}]}}] => secretKeyRef.name
+        nodes: [{name: a, prompt: {instructions: x, worker: {type: model, model: m, apiKeyRef: {name: Bad_Name}}}}] => apiKeyRef.name
+        nodes: [{name: a, prompt: {instructions: x, worker: {type: model, model: m, apiKeyRef: {name: a, key: a/b}}}}] => apiKeyRef.key
+        nodes: [{name: a, effect: {allowedHosts: [example.com], http: {url: 'https://example.com', credentials: [{header: A, secretKeyRef: {name: Bad_Name, key: k}}]}}}] => credentials[0].secretKeyRef.name
+        workspace: {repository: ., credentialsRef: {name: Bad_Name}}, nodes: [{name: a, TASK}] => credentialsRef.name
+        ",
+        |fields| findings(&format!("{{{fields}}}")),
     );
 }
 

@@ -15,8 +15,9 @@ fn a_breach_names_the_field() {
         successCriteria: [{name: bold, statement: It is sure enough., check: outputs.label.score >= input.least}]",
     );
     let checker = Checker::new(&contract).unwrap();
-    let rows: [(Option<&str>, Option<&[u8]>, &str); 10] = [
+    let rows: [(Option<&str>, Option<&[u8]>, &str); 11] = [
         (Some("DONE"), Some(br#"{"score": 1}"#), ""),
+        (Some("DONE"), Some("\u{feff}{\"score\": 1}\r\n".as_bytes()), ""),
         (Some("STUCK"), None, ""),
         (Some("DONE"), None, "outputs.label is missing"),
         (None, Some(br#"{"score": 1}"#), "verdict is missing; it must be one of DONE, STUCK"),
