@@ -58,7 +58,7 @@ impl Cluster {
         let request = AccessRequest::new(run, AccessRequestSpec { run: run.to_owned(), grant: None });
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
         let answer = self.api().create(&dry_run, &request).await.map_err(refusal)?;
-        let grant = answer.spec.grant.context("the operator gave no ticket: is its admission webhook installed?")?;
+        let grant = answer.spec.grant.context("the operator gave no ticket: is it running?")?;
         tickets.insert(run.to_owned(), (asked, grant.clone()));
         Ok(grant)
     }

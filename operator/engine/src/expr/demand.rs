@@ -56,6 +56,11 @@ impl Demand {
             Value::Object(fields) if !self.whole => {
                 self.fields().filter_map(|(name, demand)| Some((name, demand.pick(fields.get(name)?)))).collect()
             }
+            // For a lookup, which finds the element under its index as text.
+            Value::Array(items) if !self.whole && self.fields.keys().all(|name| name.parse::<usize>().is_ok()) => self
+                .fields()
+                .filter_map(|(name, demand)| Some((name, demand.pick(items.get(name.parse::<usize>().ok()?)?))))
+                .collect(),
             _ => value.clone(),
         }
     }

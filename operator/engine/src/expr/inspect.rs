@@ -5,21 +5,22 @@ use cel::{
     common::ast::{CallExpr, ComprehensionExpr, EntryExpr, Expr, LiteralValue, operators},
 };
 
-use super::{Demand, ENV, contained, meter, too_deep};
+use super::{Demand, ENV, Lookup, contained, meter, too_deep};
 
 const MAX_DEPTH: usize = super::MAX_DEPTH as usize;
 const TYPES: [&str; 10] = ["bool", "bytes", "double", "int", "list", "map", "null_type", "string", "type", "uint"];
 const NAMESPACES: [&str; 4] = ["lists", "math", "optional", "strings"];
 
-pub fn prepare(tree: &mut IdedExpr) -> Result<Demand, String> {
+pub fn prepare(tree: &mut IdedExpr) -> Result<(Demand, Vec<Lookup>), String> {
     let mut walk = Walk::default();
     walk.visit(tree, 0)?;
-    Ok(walk.demand)
+    Ok((walk.demand, walk.lookups))
 }
 
 #[derive(Default)]
 struct Walk {
     demand: Demand,
+    lookups: Vec<Lookup>,
     /// The variables of the macros that the walk is inside, each with what it stands for if that is followed.
     bound: Vec<(String, Option<Vec<String>>)>,
 }
@@ -38,7 +39,9 @@ impl Walk {
         let depth = depth + 1;
         match &mut tree.expr {
             Expr::Call(call) => {
-                self.call(call, depth)?;
+                if self.plant_lookup(call).is_none() {
+                    self.call(call, depth)?;
+                }
                 if concatenates(call) {
                     plant(meter::BUILT, tree);
                 }
@@ -81,6 +84,21 @@ impl Walk {
             self.demand.reach(&path);
             path
         })
+    }
+
+    /// Puts a [`Lookup`] in the place of the container, if `call` is one.
+    fn plant_lookup(&mut self, call: &mut CallExpr) -> Option<()> {
+        let is_index = [operators::INDEX, operators::OPT_INDEX].contains(&call.func_name.as_str());
+        let [operand, index] = call.args.as_mut_slice() else { return None };
+        let path = |tree: &IdedExpr| self.unbound(static_path(tree, MAX_DEPTH)?);
+        let container = path(operand).filter(|path| is_index && path[0] == "input")?;
+        let key = path(index).filter(|path| ["iteration", "loops"].contains(&path[0].as_str()))?;
+        self.demand.reach(&container);
+        self.demand.add(&key);
+        let name = format!("@lookup{}", self.lookups.len());
+        operand.expr = Expr::Ident(name.clone());
+        self.lookups.push(Lookup { name, container, key });
+        Some(())
     }
 
     /// What goes into a list or a map is copied.

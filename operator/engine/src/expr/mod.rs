@@ -3,6 +3,7 @@
 mod convert;
 mod demand;
 mod inspect;
+mod lookup;
 mod meter;
 
 use std::{
@@ -16,6 +17,7 @@ use remit_api::{Failure, FailureClass, clip};
 use serde_json::Value;
 
 pub use self::demand::Demand;
+use self::lookup::Lookup;
 use crate::value::{check_limits, type_name};
 
 const MAX_SOURCE_BYTES: usize = 8 << 10;
@@ -39,6 +41,7 @@ pub struct Expr {
     field: String,
     tree: IdedExpr,
     demand: Demand,
+    lookups: Vec<Lookup>,
 }
 
 impl Expr {
@@ -48,16 +51,16 @@ impl Expr {
         }
         let parsed = contained(|| {
             let mut tree = ENV.parser().max_recursion_depth(MAX_DEPTH).parse(source).map_err(|it| describe(&it))?;
-            inspect::prepare(&mut tree).map(|demand| (tree, demand))
+            inspect::prepare(&mut tree).map(|reads| (tree, reads))
         });
-        let (tree, demand) = parsed.unwrap_or_else(|| Err("is not valid CEL".to_owned()))?;
-        Ok(Self { field: field.to_owned(), tree, demand })
+        let (tree, (demand, lookups)) = parsed.unwrap_or_else(|| Err("is not valid CEL".to_owned()))?;
+        Ok(Self { field: field.to_owned(), tree, demand, lookups })
     }
 
     /// Stands in for source that does not parse, so that compiling can go on. It fails if it is ever evaluated.
     pub fn broken(field: &str) -> Self {
         let tree = IdedExpr { id: 0, expr: cel::common::ast::Expr::Ident("@broken".to_owned()) };
-        Self { field: field.to_owned(), tree, demand: Demand::default() }
+        Self { field: field.to_owned(), tree, demand: Demand::default(), lookups: Vec::new() }
     }
 
     /// The variables that it reads, as fields.
@@ -76,6 +79,9 @@ impl Expr {
         let mut context = Context::with_env(ENV.clone());
         for (name, demand) in self.demand.fields() {
             context.add_variable_from_value(name, convert::to_cel(variable(name, demand), effort));
+        }
+        for lookup in &self.lookups {
+            context.add_variable_from_value(&lookup.name, lookup.stand_in(effort, &mut variable));
         }
         let result = contained(|| meter::metered(effort, || context.resolve(&self.tree)));
         let result =
@@ -155,6 +161,22 @@ mod tests {
     fn evaluates_to_the_depth_that_it_admits() {
         assert_eq!(eval(&format!("{}1{}", "(1 + ".repeat(30), ")".repeat(30)), &Value::Null), Ok(json!(31)));
         assert_eq!(eval(&format!("1{}", " + 1".repeat(60)), &Value::Null), Ok(json!(61)));
+    }
+
+    #[test]
+    fn a_lookup_by_the_iteration_touches_one_element() {
+        let variables =
+            json!({"input": {"list": vec![[7]; 1000], "map": {"a": 1}}, "iteration": {"index": 999, "item": "b"}});
+        for (source, expected) in [
+            ("input.list[iteration.index][0]", Ok(json!(7))),
+            ("input.map[?iteration.item].orValue(0) + input.map.a", Ok(json!(1))),
+            ("input.map[iteration.item]", Err("with: No such key: b".to_owned())),
+        ] {
+            let effort = Cell::new(0);
+            let value =
+                Expr::parse("with", source).unwrap().eval(&effort, |name, demand| demand.pick(&variables[name]));
+            assert_eq!((value.map_err(|failure| failure.message), effort.get() < 20), (expected, true), "{source}");
+        }
     }
 
     /// The interpreter appends in place only if a macro keeps its exact shape. Otherwise this takes hours.
