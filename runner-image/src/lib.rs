@@ -8,6 +8,7 @@ mod attempt;
 mod gateway;
 mod job;
 mod log;
+mod patience;
 mod process;
 mod remote;
 mod secrets;

@@ -1,7 +1,7 @@
 //! The values of an attempt's secrets, and the search for them in whatever leaves it.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     io::{self, Read},
     ops::Range,
 };
@@ -12,6 +12,8 @@ use serde_json::Value;
 
 /// Anything shorter turns up by chance in honest text.
 const SHORTEST: usize = 6;
+/// As [`SHORTEST`], for one line of a secret that has several.
+const SHORTEST_LINE: usize = 16;
 const MASK: &[u8] = b"[redacted]";
 
 pub struct Secrets {
@@ -24,7 +26,7 @@ impl Secrets {
         // The user name for git is no secret: it is all over the repository's history.
         let username = assignment.checkout.as_ref().and_then(|checkout| checkout.username.as_ref());
         let sought = values.iter().filter(|(reference, _)| Some(*reference) != username);
-        let forms = sought.flat_map(|(reference, value)| written_forms(value).map(|form| (reference.clone(), form)));
+        let forms = sought.flat_map(|(reference, value)| telltales(value).map(|form| (reference.clone(), form)));
         let (owners, forms): (Vec<_>, Vec<_>) = forms.filter(|(_, form)| form.len() >= SHORTEST).unzip();
         let searches =
             AhoCorasick::new(&forms).and_then(|whole| Ok((Detector(Some((whole, owners))), Redactor::new(&forms)?)));
@@ -64,13 +66,24 @@ pub fn describe(secret: &SecretKeyRef) -> String {
     format!("key {} of Secret {}", secret.key, secret.name)
 }
 
+/// What gives a value away: itself, what a shell makes of it unquoted, and each of its longer lines.
+fn telltales(value: &str) -> impl Iterator<Item = String> {
+    // A key file in JSON has its PEM on one line, with the line ends escaped.
+    let lines = value.lines().flat_map(|line| line.split("\\n")).map(str::trim);
+    let is_pem_header = |line: &str| ["-----BEGIN ", "-----END ", "Proc-Type:"].iter().any(|it| line.starts_with(it));
+    let lines = lines.filter(move |line| line.len() >= SHORTEST_LINE && !is_pem_header(line));
+    let unquoted = value.split_whitespace().collect::<Vec<_>>().join(" ");
+    let forms = lines.chain([value, &unquoted]).flat_map(written_forms);
+    forms.collect::<BTreeSet<_>>().into_iter()
+}
+
 /// The value as it stands, and as it reads inside a JSON string.
 fn written_forms(value: &str) -> [String; 2] {
     let quoted = Value::from(value.trim()).to_string();
     [value.trim().to_owned(), quoted[1..quoted.len() - 1].to_owned()]
 }
 
-/// Finds whole secrets in outputs.
+/// Finds secrets in outputs.
 #[derive(Clone, Default)]
 pub struct Detector(Option<(AhoCorasick, Vec<SecretKeyRef>)>);
 

@@ -3,8 +3,8 @@
 use std::{error::Error, iter::successors, time::Duration};
 
 use remit_api::{Failure, FailureClass};
-use reqwest::{Client, ClientBuilder, StatusCode, redirect::Policy};
-use url::Url;
+use reqwest::{Client, ClientBuilder, Response, StatusCode, redirect::Policy};
+use url::{Host, Url};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
@@ -17,8 +17,29 @@ pub fn client(url: &Url) -> ClientBuilder {
         .redirect(Policy::none())
         .connect_timeout(CONNECT_TIMEOUT)
         .user_agent(concat!("remit/", env!("CARGO_PKG_VERSION")));
-    // Plain HTTP needs no root certificates, and a proxy could read its credentials.
-    if url.scheme() == "https" { client } else { client.tls_certs_only([]).no_proxy() }
+    // Any other host is reached as this process's proxy variables say.
+    let client = if is_loopback(url) { client.no_proxy() } else { client };
+    // Plain HTTP must work in an image that has no root certificates.
+    if url.scheme() == "https" { client } else { client.tls_certs_only([]) }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    }
+}
+
+/// Stops reading as soon as the body is longer than `limit`.
+pub async fn read_body(mut response: Response, limit: usize) -> reqwest::Result<Vec<u8>> {
+    let mut body = Vec::new();
+    while body.len() <= limit
+        && let Some(chunk) = response.chunk().await?
+    {
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
 }
 
 pub fn parse_url(text: &str) -> Result<Url, Failure> {

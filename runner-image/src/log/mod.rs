@@ -1,39 +1,27 @@
 //! An attempt's log: redacted as it is written, and sent in numbered batches.
 
 mod lines;
+mod queue;
 
 use std::{
-    collections::VecDeque,
     sync::{Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use jiff::Timestamp;
-use remit_api::protocol::{LogBatch, LogEntry, LogKind, MAX_LOG_BATCH_BYTES, MAX_LOG_BATCHES};
-use serde_json::Value;
+use remit_api::protocol::{LogBatch, LogKind, MAX_LOG_BATCHES};
 use tokio_util::sync::CancellationToken;
 
 pub use self::lines::Lines;
+use self::queue::Queue;
 use crate::{Gateway, GatewayError, secrets::Redactor};
 
-/// The most of a log that is kept, as JSON. It also bounds what waits in memory for a slow gateway.
-const MAX_BYTES: usize = 32 << 20;
-/// No entry's JSON takes more than this beside its text.
-const ENTRY_OVERHEAD: usize = 80;
-/// Left for what is queued when a log is cut for its number of batches.
-const SPARE_BATCHES: u32 = 100;
+/// Left for what is queued when a log is cut for its number of batches, even if JSON must escape every byte.
+const SPARE_BATCHES: u32 = 300;
 
 pub struct Log {
     redactor: Redactor,
     queue: Mutex<Queue>,
     closed: CancellationToken,
-}
-
-#[derive(Default)]
-struct Queue {
-    entries: VecDeque<(LogEntry, usize)>,
-    bytes_ever: usize,
-    full: bool,
 }
 
 impl Log {
@@ -54,6 +42,7 @@ impl Log {
 
     /// Nothing more will be written.
     pub fn close(&self) {
+        self.queue().close();
         self.closed.cancel();
     }
 
@@ -78,11 +67,7 @@ impl Log {
     }
 
     fn append(&self, kind: LogKind, text: &str) {
-        let mut queue = self.queue();
-        if queue.bytes_ever >= MAX_BYTES {
-            queue.cut(&format!("{} MiB", MAX_BYTES >> 20));
-        }
-        queue.push(kind, text);
+        self.queue().push(kind, text);
     }
 
     fn next_batch(&self, sequence: u32) -> Option<LogBatch> {
@@ -90,33 +75,11 @@ impl Log {
         if sequence >= MAX_LOG_BATCHES - SPARE_BATCHES {
             queue.cut(&format!("{MAX_LOG_BATCHES} batches"));
         }
-        let mut room = MAX_LOG_BATCH_BYTES - ENTRY_OVERHEAD;
-        let mut entries = Vec::new();
-        while let Some((entry, size)) = queue.entries.pop_front_if(|(_, size)| *size <= room) {
-            room -= size;
-            entries.push(entry);
-        }
+        let entries = queue.take_batch();
         (!entries.is_empty()).then_some(LogBatch { sequence, entries })
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
         self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Queue {
-    fn push(&mut self, kind: LogKind, text: &str) {
-        if !self.full {
-            let size = Value::from(text).to_string().len() + ENTRY_OVERHEAD;
-            self.bytes_ever += size;
-            self.entries.push_back((LogEntry { time: Timestamp::now(), kind, text: text.to_owned() }, size));
-        }
-    }
-
-    fn cut(&mut self, limit: &str) {
-        if !self.full {
-            self.push(LogKind::Runner, &format!("the log reached its limit of {limit}; the rest is left out"));
-            self.full = true;
-        }
     }
 }

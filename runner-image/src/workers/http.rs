@@ -7,13 +7,15 @@ use remit_api::{
     protocol::{HttpWork, LogKind},
 };
 use reqwest::{
-    Method, Response, StatusCode,
+    Client, Method, Response, StatusCode,
     header::{HeaderMap, HeaderName, HeaderValue},
 };
+use url::Url;
 
 use crate::{
     artifacts::Delivery,
     job::{Job, OrEnvironment as _},
+    patience::{Patience, retry_after},
     web,
 };
 
@@ -25,16 +27,17 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_mins(5);
 
 pub async fn run(job: &Job, work: &HttpWork) -> Result<(), Failure> {
     let url = web::parse_url(&work.url)?;
-    let client = web::client(&url).no_proxy().build().map_err(|error| web::no_answer(&url, &error))?;
-    let mut request = client.request(method(work.method), url.clone()).headers(headers(job, work)?);
-    if let Some(body) = &work.body {
-        request = request.json(body);
-    }
-    if job.assignment.timeout.is_none() {
-        request = request.timeout(DEFAULT_TIMEOUT);
-    }
-    let (status, body) =
-        async { read(request.send().await?).await }.await.map_err(|error| web::no_answer(&url, &error))?;
+    let client = web::client(&url).build().map_err(|error| web::no_answer(&url, &error))?;
+    let mut patience = Patience::default();
+    let response = loop {
+        let response = send(job, work, &client, &url).await?;
+        if !patience.wait(&job.log, retry_after(&response)).await {
+            break response;
+        }
+    };
+    let status = response.status();
+    // It reads on past the limit for a while, so that a secret that lies across it is still seen whole.
+    let body = web::read_body(response, 2 * MAX_BODY).await.map_err(|error| web::no_answer(&url, &error))?;
 
     let outcome = format!("{} {} answered {status}", work.method, web::origin(&url));
     job.log.write(LogKind::Runner, &outcome);
@@ -46,6 +49,17 @@ pub async fn run(job: &Job, work: &HttpWork) -> Result<(), Failure> {
     job.log.write(LogKind::Runner, &clip(&body, MAX_LOGGED));
     let hint = if status.is_redirection() { "; redirects are not followed" } else { "" };
     Err(Failure::new(web::class_of(status), outcome + hint))
+}
+
+async fn send(job: &Job, work: &HttpWork, client: &Client, url: &Url) -> Result<Response, Failure> {
+    let mut request = client.request(method(work.method), url.clone()).headers(headers(job, work)?);
+    if let Some(body) = &work.body {
+        request = request.json(body);
+    }
+    if job.assignment.timeout.is_none() {
+        request = request.timeout(DEFAULT_TIMEOUT);
+    }
+    request.send().await.map_err(|error| web::no_answer(url, &error))
 }
 
 fn method(method: HttpMethod) -> Method {
@@ -74,17 +88,6 @@ fn headers(job: &Job, work: &HttpWork) -> Result<HeaderMap, Failure> {
         })?;
     }
     Ok(headers)
-}
-
-/// Reads on past the limit for a while, so that a secret that lies across it is still seen whole.
-async fn read(mut response: Response) -> reqwest::Result<(StatusCode, Vec<u8>)> {
-    let mut body = Vec::new();
-    while body.len() < 2 * MAX_BODY
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok((response.status(), body))
 }
 
 /// The action has happened by now, so an answer that is too long or echoes a secret is mended, not refused.

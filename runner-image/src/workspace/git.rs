@@ -29,6 +29,8 @@ const CREDENTIAL_HELPER: &str =
     r#"!f() { printf 'username=%s\npassword=%s\n' "$REMIT_GIT_USERNAME" "$REMIT_GIT_PASSWORD"; }; f"#;
 /// Hosts that take a token as the password want some name beside it.
 const DEFAULT_USERNAME: &str = "x-access-token";
+/// Variables that other programs heed, each with the name under which git looks for the same.
+const SYNONYMS: [(&str, &str); 2] = [("HTTP_PROXY", "http_proxy"), ("SSL_CERT_FILE", "GIT_SSL_CAINFO")];
 /// What git and curl say, in lower case, when the network or the server is at fault.
 const TRANSIENT: [&str; 12] = [
     "could not resolve",
@@ -88,9 +90,11 @@ impl<'a> Git<'a> {
     }
 
     fn command(&self) -> Command {
+        let given = |name: &str| self.job.env.iter().find(|(it, value)| it == name && !value.is_empty());
         let mut git = Command::new("git");
         git.current_dir(self.job.workspace())
             .env_clear()
+            .envs(SYNONYMS.into_iter().filter_map(|(usual, own)| Some((own, &given(usual)?.1))))
             .envs(self.job.env.iter().filter(|(name, _)| is_harmless(name)).cloned())
             .env("HOME", &self.home)
             .env("LC_ALL", "C")

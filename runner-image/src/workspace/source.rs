@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use remit_api::{Failure, FailureClass, protocol::Checkout};
+use remit_engine::Repository;
 use url::Url;
 
 pub enum Source {
@@ -19,23 +20,15 @@ impl Source {
         if let Some(commit) = commit.as_ref().filter(|commit| !is_commit(commit)) {
             return refuse(format!("{commit:?} is not a full commit id"));
         }
-        if Path::new(repository).is_absolute() {
-            return enclosing_repository(repository).map(Self::Local).or_else(refuse);
-        }
-        // `Url` forgives much that git reads otherwise: to git, `https:x` is an SSH host.
-        let url = Url::parse(repository).ok().filter(|url| {
-            matches!(url.scheme(), "https" | "http" | "git")
-                && repository.starts_with(&format!("{}://", url.scheme()))
-                && !repository.contains(|c: char| c.is_control() || c == '\\')
-        });
-        match url {
-            Some(url) if url.password().is_some() => {
-                refuse("the repository's URL has a password in it; use credentialsRef".into())
+        match Repository::parse(repository) {
+            Ok(Repository::Remote(url)) => Ok(Self::Remote(url)),
+            Ok(Repository::Path) if Path::new(repository).is_absolute() => {
+                enclosing_repository(repository).map(Self::Local).or_else(refuse)
             }
-            Some(url) => Ok(Self::Remote(url)),
-            None => refuse(format!(
+            Ok(Repository::Path) => refuse(format!(
                 "the repository {repository:?} is not an https, http or git URL or, with no cluster, a path"
             )),
+            Err(cause) => refuse(format!("the repository {cause}")),
         }
     }
 

@@ -7,6 +7,7 @@ use tar::{EntryType, Header};
 use crate::support::{SECRET, Trial};
 
 const FIND_GIVEN: &str = r#"given=$(cut -d '"' -f 4 "$REMIT_INPUT")"#;
+const PEM: &str = "-----BEGIN TEST KEY-----\nZmlyc3QgbGluZSBvZiBpdA\nc2Vjb25kIGxpbmUgb2YgaXQ\n-----END TEST KEY-----\n";
 
 fn making(kind: &str, script: &str) -> Trial {
     Trial::shell(&format!(r#"cd "$REMIT_OUTPUT"; {script}"#)).output("made", kind)
@@ -76,11 +77,20 @@ async fn an_output_with_a_secret_is_never_stored() {
         ("directory", SECRET, r#"mkdir made; echo "$TOKEN" > made/key"#),
         ("directory", SECRET, r#"mkdir -p "made/$TOKEN""#),
         ("text", SECRET, r#"echo "$TOKEN" > verdict"#),
+        ("text", PEM, "echo $TOKEN > made"),
+        ("text", PEM, r#"echo "$TOKEN" | sed -n 's/^/  /; 3p' > made"#),
+        ("text", "name\nword", "echo $TOKEN > made"),
+        ("text", r#"{"key": "a\nc2Vjb25kIGxpbmUgb2YgaXQ\n"}"#, "echo c2Vjb25kIGxpbmUgb2YgaXQ > made"),
     ] {
         let outcome = making(kind, script).with_token(secret).run().await;
         let outcome = outcome.failed(Contract, "holds the value of key token of Secret keys");
         assert!(outcome.gateway.stored().blobs.is_empty() && outcome.receipt.verdict.is_none());
     }
+}
+
+#[tokio::test]
+async fn the_frame_of_a_pem_key_is_no_secret() {
+    making("text", r#"echo "$TOKEN" | grep -e ----- > made"#).with_token(PEM).run().await.succeeded();
 }
 
 #[tokio::test]

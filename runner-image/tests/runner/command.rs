@@ -50,6 +50,7 @@ async fn how_a_command_ends_chooses_the_class() {
         ("echo broke >&2; exit 1", Logic, "exited with code 1: broke"),
         ("exit 7", Tests, "exited with code 7"),
         ("kill -KILL $$", Environment, "signal 9"),
+        ("sh -c 'kill -KILL $$'; exit 0", Logic, "exited with code 137"),
         ("kill -ALRM $$", Logic, "signal 14"),
     ] {
         let trial = Trial::shell(script).set("work/command/exitCodes", json!([{"code": 7, "class": "Tests"}]));
@@ -116,11 +117,18 @@ async fn a_missing_secret_starts_nothing() {
 }
 
 #[tokio::test]
-async fn a_log_is_cut_at_its_limit_and_the_work_goes_on() {
-    let outcome = Trial::shell(r"printf 'a\377b\r\n'; head -c 8000000 /dev/zero").run().await.succeeded();
-    assert_eq!(outcome.stdout()[0], "a\u{fffd}b");
-    assert_eq!(outcome.gateway.lines(LogKind::Runner), ["the log reached its limit of 32 MiB; the rest is left out"]);
-    assert!(outcome.stdout().concat().len() < 8_000_000);
+async fn a_log_that_is_too_long_keeps_its_start_and_its_end() {
+    let short = Trial::shell("seq 500000; echo FINAL-ERROR").run().await.succeeded();
+    let (lines, notices) = (short.stdout(), short.gateway.lines(LogKind::Runner));
+    assert_eq!([&lines[249_999], &lines[250_000], &lines[250_999]], ["250000", "499002", "FINAL-ERROR"]);
+    assert!(notices[0].contains("limit of 250000 lines") && notices[1] == "249001 lines are left out", "{notices:?}");
+
+    let script = r"printf 'a\377b\r\n'; head -c 40000000 /dev/zero | tr '\0' x; printf '\nend'";
+    let long = Trial::shell(script).run().await.succeeded();
+    let lines = long.stdout();
+    assert_eq!([&lines[0], lines.last().unwrap()], ["a\u{fffd}b", "end"]);
+    assert!(long.gateway.lines(LogKind::Runner)[0].contains("limit of 32 MiB"));
+    assert_eq!(lines.concat().len() >> 20, 32);
 }
 
 #[tokio::test]

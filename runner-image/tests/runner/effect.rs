@@ -1,6 +1,6 @@
 //! The HTTP effect.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, atomic::Ordering::Relaxed};
 
 use axum::{
     Router,
@@ -9,7 +9,7 @@ use axum::{
 use remit_api::FailureClass::{Environment, Logic, Permission, Timeout};
 use serde_json::json;
 
-use crate::support::{SECRET, Trial, broken_server, secret_ref, serve};
+use crate::support::{SECRET, Trial, broken_server, scripted, secret_ref, serve};
 
 type Seen = Arc<Mutex<Vec<(Method, HeaderMap, String)>>>;
 
@@ -89,4 +89,20 @@ async fn a_header_cannot_hold_another() {
     let (url, seen) = answering(200, "/", "").await;
     effect(&url).set("work/http/headers", json!({"X-Team": "a\r\nX-Admin: 1"})).run().await.failed(Logic, "X-Team");
     assert!(seen.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn a_busy_server_is_waited_for_within_a_bound() {
+    let past = "Wed, 21 Oct 2015 07:28:00 GMT";
+    let (url, requests) = scripted(&[(429, "1", json!(0)), (503, past, json!(0)), (200, "1", json!(7))]).await;
+    assert_eq!(effect(&url).run().await.succeeded().text("json"), "7");
+    assert_eq!(requests.load(Relaxed), 3);
+
+    for (status, wait, sent) in
+        [(429, "301", 1), (429, "Fri, 01 Jan 2100 00:00:00 GMT", 1), (500, "1", 1), (529, "0", 11)]
+    {
+        let (url, requests) = scripted(&[(status, wait, json!(0))]).await;
+        effect(&url).run().await.failed(Environment, &status.to_string());
+        assert_eq!(requests.load(Relaxed), sent);
+    }
 }

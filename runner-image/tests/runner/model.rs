@@ -1,14 +1,18 @@
 //! The model worker.
 
+use std::sync::atomic::Ordering::Relaxed;
+
+use axum::{Router, body::Body};
 use remit_api::{
     FailureClass::{Budget, Contract, Environment, Logic, Permission, Timeout},
     Usd,
     protocol::{LogKind, Spend},
 };
 use remit_tests::model::{Api, ModelServer, Reply, TOKENS};
-use serde_json::json;
+use serde_json::{Value, json};
+use tokio_util::io::ReaderStream;
 
-use crate::support::{SECRET, Trial, broken_server, secret_ref, until};
+use crate::support::{SECRET, Trial, broken_server, scripted, secret_ref, serve, until};
 
 const PROVIDERS: [(&str, &str, Api); 3] = [
     ("anthropic", "claude-sonnet-4-5", Api::Anthropic),
@@ -94,6 +98,7 @@ async fn a_compatible_endpoint_needs_no_key_and_gets_the_name_as_written() {
     let outcome = trial.set("work/model/model", "acme/coder-high").set("work/model/price", ()).run().await.succeeded();
     assert_eq!(outcome.text("answer"), "Billing.");
     assert_eq!(outcome.receipt.spend, Spend { tokens: Some(TOKENS), cost_usd: None });
+    assert!(outcome.gateway.lines(LogKind::Runner)[0].contains("acme/coder-high has no price"));
 
     let request = &server.requests()[0];
     assert_eq!((request.key(), request.schema().is_null()), (None, true));
@@ -176,4 +181,55 @@ async fn the_cost_of_a_request_with_no_answer_stays_unknown() {
     for outcome in [stopped.failed(Environment, "stop"), late.failed(Timeout, "3s"), dropped.failed(Environment, "")] {
         assert_eq!(outcome.receipt.spend, Spend::default());
     }
+}
+
+async fn asking(provider: &str, endpoint: String) -> Trial {
+    classifier(&server([]).await).set("work/model/provider", provider).set("work/model/endpoint", endpoint)
+}
+
+fn completion(message: &Value) -> Value {
+    let usage = json!({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15});
+    json!({"choices": [{"message": message, "finish_reason": "stop"}], "usage": usage})
+}
+
+#[tokio::test]
+async fn a_busy_provider_is_waited_for_at_no_cost() {
+    let answer = completion(&json!({"content": r#"{"label": {"score": 1}, "verdict": "SORTED"}"#, "refusal": null}));
+    let delay = json!({"error": {"details": [{"retryDelay": "0.5s"}]}});
+    let (url, requests) = scripted(&[(429, "1", json!({})), (429, "", delay), (200, "", answer)]).await;
+    let outcome = asking("openai", url).await.run().await.succeeded();
+    assert_eq!((requests.load(Relaxed), outcome.receipt.spend.tokens), (3, Some(15)));
+
+    let trial = asking("openai", scripted(&[(529, "200", json!({}))]).await.0).await;
+    let stop = async {
+        until(|| trial.gateway.lines(LogKind::Runner).into_iter().find(|line| line.ends_with("200 s; waiting"))).await;
+        trial.stop.cancel();
+    };
+    assert_eq!(tokio::join!(trial.run(), stop).0.failed(Environment, "stop").receipt.spend, Spend::NOTHING);
+}
+
+#[tokio::test]
+async fn what_asking_again_cannot_mend_is_asked_once_and_charged_as_counted() {
+    let refusal = completion(&json!({"content": null, "refusal": "I will not."}));
+    let block = json!({"promptFeedback": {"blockReason": "SAFETY"}});
+    let mut counted_block = block.clone();
+    counted_block["usageMetadata"] = json!({"promptTokenCount": 10, "totalTokenCount": 10});
+    for (provider, status, body, class, words, tokens) in [
+        ("openai", 429, json!({"error": {"code": "insufficient_quota"}}), Permission, "out of quota", 0),
+        ("openai", 200, refusal, Logic, "withheld the answer: refusal", 15),
+        ("gemini", 200, block, Logic, "blocked (SAFETY)", 0),
+        ("gemini", 200, counted_block, Logic, "blocked (SAFETY)", 10),
+    ] {
+        let (url, requests) = scripted(&[(status, "1", body)]).await;
+        let outcome = asking(provider, url).await.run().await.failed(class, words);
+        assert_eq!((requests.load(Relaxed), outcome.receipt.spend.tokens), (1, Some(tokens)));
+        assert_eq!(outcome.gateway.lines(LogKind::Text) == ["I will not."], words.ends_with("refusal"));
+    }
+}
+
+#[tokio::test]
+async fn a_response_with_no_end_is_given_up() {
+    let endless = || async { Body::from_stream(ReaderStream::new(tokio::io::repeat(b' '))) };
+    let url = serve(Router::new().fallback(endless)).await;
+    asking("openai", url).await.run().await.failed(Logic, "more than 4 MiB");
 }

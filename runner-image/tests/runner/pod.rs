@@ -33,7 +33,7 @@ use serde_json::{from_slice, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use crate::support::{Outcome, SECRET, Trial, secret_ref};
+use crate::support::{Outcome, SECRET, Trial, scripted, secret_ref};
 
 const RUNNER: &str = env!("CARGO_BIN_EXE_remit-runner");
 const TOKEN: &str = "pod-token";
@@ -80,6 +80,18 @@ async fn answer(
     StatusCode::NO_CONTENT.into_response()
 }
 
+/// The base URL, and the certificate to trust.
+async fn serve_tls(routes: Router) -> (String, String) {
+    let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let tls = RustlsConfig::from_pem(identity.cert.pem().into(), identity.signing_key.serialize_pem().into());
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let url = format!("https://{}", listener.local_addr().unwrap());
+    let server = axum_server::from_tcp_rustls(listener, tls.await.unwrap()).unwrap();
+    tokio::spawn(server.serve(routes.into_make_service()));
+    (url, identity.cert.pem())
+}
+
 struct Pod {
     gateway: Arc<Gateway>,
     command: Command,
@@ -88,15 +100,8 @@ struct Pod {
 
 impl Pod {
     async fn new(program: impl AsRef<Path>, trial: &Trial) -> Self {
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
-        let tls = RustlsConfig::from_pem(identity.cert.pem().into(), identity.signing_key.serialize_pem().into());
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        listener.set_nonblocking(true).unwrap();
-        let url = format!("https://{}", listener.local_addr().unwrap());
         let gateway = Arc::new(Gateway { trial: trial.clone(), key: OnceLock::new(), available: false.into() });
-        let routes = Router::new().fallback(answer).with_state(gateway.clone());
-        let server = axum_server::from_tcp_rustls(listener, tls.await.unwrap()).unwrap();
-        tokio::spawn(server.serve(routes.into_make_service()));
+        let (url, certificate) = serve_tls(Router::new().fallback(answer).with_state(gateway.clone())).await;
 
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("token"), TOKEN).unwrap();
@@ -105,7 +110,7 @@ impl Pod {
         command.arg("pod").stderr(Stdio::piped()).kill_on_drop(true).env_clear().envs([
             ("PATH", env!("PATH")),
             (pod::GATEWAY_URL, &url),
-            (pod::GATEWAY_CA, &identity.cert.pem()),
+            (pod::GATEWAY_CA, &certificate),
             (pod::TOKEN_FILE, folder.path().join("token").to_str().unwrap()),
             (pod::WORK_DIR, folder.path().to_str().unwrap()),
             (pod::POD_NAME, "work-1"),
@@ -182,4 +187,40 @@ async fn a_pod_with_no_claim_runs_nothing() {
     trial.gateway.stored().gone = true;
     assert!(pod.command.output().await.unwrap().status.success());
     assert!(!pod.folder.path().join("attempt/output").exists());
+}
+
+/// An attempt for each of the runner's clients, and what it says once the server at `url` has answered 500.
+fn clients_of(url: &str) -> [(Trial, &'static str); 3] {
+    [
+        (Trial::new("http", json!({"method": "GET", "url": url})), "answered 500"),
+        (
+            Trial::new("model", json!({"provider": "openai", "model": "m", "endpoint": url, "maxTurns": 1})),
+            "answered 500",
+        ),
+        (Trial::shell("true").set("checkout", json!({"repository": url, "ref": "main"})), "failing or busy"),
+    ]
+}
+
+#[tokio::test]
+async fn the_containers_proxy_serves_all_but_the_gateway() {
+    let (proxy, _) = scripted(&[(500, "", json!({}))]).await;
+    let command = (Trial::shell(r#"echo "$HTTP_PROXY" >&2; kill $$"#), proxy.as_str());
+    for (trial, words) in clients_of("http://behind-the-proxy.invalid").into_iter().chain([command]) {
+        let mut pod = Pod::new(RUNNER, &trial).await;
+        pod.command.envs([("HTTP_PROXY", &proxy), ("HTTPS_PROXY", &proxy)]).output().await.unwrap();
+        pod.outcome().failed(Environment, words);
+    }
+}
+
+#[tokio::test]
+async fn the_containers_certificates_are_trusted() {
+    let (url, certificate) =
+        serve_tls(Router::new().fallback(|_: Bytes| async { StatusCode::INTERNAL_SERVER_ERROR })).await;
+    for (trial, words) in clients_of(&url) {
+        let mut pod = Pod::new(RUNNER, &trial).await;
+        let file = pod.folder.path().join("roots.pem");
+        fs::write(&file, &certificate).unwrap();
+        pod.command.env("SSL_CERT_FILE", file).output().await.unwrap();
+        pod.outcome().failed(Environment, words);
+    }
 }

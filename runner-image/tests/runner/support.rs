@@ -3,12 +3,16 @@
 use std::{
     collections::BTreeMap,
     env, fs,
+    future::ready,
     path::Path,
-    sync::{Arc, Mutex, MutexGuard},
+    sync::{
+        Arc, Mutex, MutexGuard,
+        atomic::{AtomicUsize, Ordering},
+    },
     time::Duration,
 };
 
-use axum::Router;
+use axum::{Router, body::Bytes, http::StatusCode};
 use remit_api::{
     Digest, FailureClass, SecretKeyRef,
     protocol::{Assignment, LogBatch, LogEntry, LogKind, MAX_LOG_BATCH_BYTES},
@@ -208,6 +212,20 @@ pub async fn serve(routes: Router) -> String {
     let url = format!("http://{}", listener.local_addr().unwrap());
     tokio::spawn(axum::serve(listener, routes).into_future());
     url
+}
+
+/// A server that gives each status, `Retry-After` and body in turn, and the last for ever. It counts its requests.
+pub async fn scripted(answers: &[(u16, &str, Value)]) -> (String, Arc<AtomicUsize>) {
+    let answers: Vec<_> = answers
+        .iter()
+        .map(|(status, wait, body)| {
+            (StatusCode::from_u16(*status).unwrap(), [("retry-after", (*wait).to_owned())], body.to_string())
+        })
+        .collect();
+    let requests = Arc::new(AtomicUsize::new(0));
+    let count = requests.clone();
+    let answer = move |_: Bytes| ready(answers[count.fetch_add(1, Ordering::Relaxed).min(answers.len() - 1)].clone());
+    (serve(Router::new().fallback(answer)).await, requests)
 }
 
 /// The base URL of a server that hangs up on every request.

@@ -119,7 +119,12 @@ async fn credentials_reach_the_server_and_not_the_worker() {
     let trial = trial.set("checkout/password", secret_ref());
     trial.clone().with_secret("mistaken").run().await.failed(Retrieval, "Authentication failed");
     assert_eq!(trial.with_secret(SECRET).run().await.succeeded().stdout(), ["private", "0"]);
-    reading(&url.replace("//", "//me:pass@"), "main").run().await.failed(Retrieval, "use credentialsRef");
+    for (start, words) in
+        [("http://me:hush@", "credentialsRef"), ("http://hush@", "credentialsRef"), ("ssh://me:hush@", "SSH")]
+    {
+        let outcome = reading(&url.replace("http://", start), "main").run().await.failed(Retrieval, words);
+        assert!(!outcome.receipt.failure.unwrap().message.contains("hush"));
+    }
 }
 
 #[tokio::test]

@@ -29,6 +29,7 @@ impl Lint {
         for (run, document) in &manifests.runs {
             problems.extend(manifests.locate(check_run(&run.spec, library, &limits), Some(document)));
         }
+        problems.extend(manifests.secret_warnings());
         problems.or(())?;
         ui::print(format_args!("Valid: {}", counts.join(", ")))?;
         Ok(Exit::Success)

@@ -7,7 +7,7 @@ use super::{run, start, submit};
 use crate::{
     Exit,
     local::Home,
-    manifest::Manifests,
+    manifest::{Manifests, Secrets},
     site::{Site, SiteArgs},
     ui::{self, FormatArgs, report, table},
     waits,
@@ -59,8 +59,8 @@ async fn retry_here(home: &Home, earlier: &str, run: WorkflowRun) -> Result<Work
         Manifests::load(&origin.sources)?
     } else {
         ui::note(format_args!("The files of {earlier} cannot be read again; using the definitions that it kept."));
-        let secret_files: Vec<_> = origin.secret_files.into_iter().filter(|file| file.exists()).collect();
-        let mut manifests = Manifests::load(&secret_files)?;
+        let mut manifests = Manifests::default();
+        manifests.secrets = Secrets::reread(&origin.secret_files);
         manifests.library = Library { workflows: origin.workflows, roles: origin.roles };
         manifests
     };

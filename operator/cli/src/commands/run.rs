@@ -90,6 +90,7 @@ pub fn default_workflow(library: &Library) -> Result<String> {
 pub fn admit(home: &Home, spec: &WorkflowRunSpec, manifests: &Manifests, document: Option<&Document>) -> Result<()> {
     let library = &manifests.library;
     manifests.locate(check_run(spec, library, &home.settings()?.limits), document).or(())?;
+    manifests.secrets.problems_of_run(spec, library).or(())?;
     if let Some(earlier) = &spec.retry_of {
         home.folder(&earlier.run).and_then(|folder| folder.read()).context("spec.retryOf.run")?;
     }
@@ -109,14 +110,14 @@ pub async fn launch(
     sources: Vec<PathBuf>,
     directory: PathBuf,
 ) -> Result<WorkflowRun> {
-    let Manifests { library: Library { workflows, roles }, secrets, secret_files, .. } = manifests;
+    let Manifests { library: Library { workflows, roles }, secrets, .. } = manifests;
     let name = run.metadata.name.clone().unwrap_or_else(|| {
         let prefix = run.metadata.generate_name.as_deref().unwrap_or_default();
         format!("{prefix}{:.6}", Uuid::new_v4().simple().to_string())
     });
     let folder = home.folder(&name)?;
     home.prepare()?;
-    let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files })?;
+    let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files: secrets.files() })?;
     ui::note(format_args!("Run {name} started"));
-    drive(Session::start(home, lock, secrets).await?).await
+    drive(Session::start(home, lock, secrets.values()).await?).await
 }

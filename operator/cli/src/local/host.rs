@@ -44,6 +44,7 @@ impl LocalHost {
 
 impl Host for LocalHost {
     const HAS_CLUSTER: bool = false;
+    const LEASES_EXPIRE: bool = false;
 
     async fn read_run(&self, key: &RunKey) -> Result<Option<WorkflowRun>, HostError> {
         let folder = self.home.folder(&key.name).ok().filter(super::folder::RunFolder::exists);

@@ -6,13 +6,14 @@ use anyhow::{Context, Result};
 use kube::ResourceExt;
 use remit_api::{DecisionSpec, Identity, Stamp, WorkflowRun, protocol::RunRef};
 use remit_driver::{Action, Driver, Refusal, RunKey, open_run};
+use remit_engine::Library;
 use tokio::sync::{mpsc, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use super::{Home, Lock, NAMESPACE, Request, folder::RunFolder, host::LocalHost, inbox, workers::Workers};
+use super::{Home, Lock, NAMESPACE, Origin, Request, folder::RunFolder, host::LocalHost, inbox, workers::Workers};
 use crate::{
-    manifest::{Manifests, SecretValues},
+    manifest::{SecretValues, Secrets},
     ui, waits,
 };
 
@@ -85,13 +86,17 @@ impl Session {
     }
 
     fn read_secrets(&self) -> SecretValues {
-        Manifests::load(&self.host.origin.secret_files).map_or_else(
-            |problems| {
-                ui::note(format_args!("{problems}\nThe run's Secrets cannot be read again; using the environment."));
-                SecretValues::new()
-            },
-            |manifests| manifests.secrets,
-        )
+        let Origin { workflows, roles, secret_files, .. } = &self.host.origin;
+        let library = Library { workflows: workflows.clone(), roles: roles.clone() };
+        for file in secret_files.iter().filter(|file| !file.exists()) {
+            ui::note(format_args!("{} is gone; its Secrets are read from the environment.", file.display()));
+        }
+        let secrets = Secrets::reread(secret_files);
+        let problems = secrets.problems_of_run(&self.host.run.borrow().spec, &library);
+        if let Err(problems) = problems.or(()) {
+            ui::note(format_args!("{problems}\nTo the run's workers, these Secrets are missing."));
+        }
+        secrets.values()
     }
 
     /// The run, and each change to it.

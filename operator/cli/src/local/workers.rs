@@ -5,10 +5,11 @@ use std::{collections::HashMap, env, path::PathBuf, sync::Arc};
 use anyhow::{Context, Result};
 use remit_api::{
     SecretKeyRef,
-    protocol::{Assignment, AttemptRef, Executor},
+    protocol::{Assignment, AttemptRef, Executor, HEARTBEAT},
     signing::SigningKey,
 };
 use remit_driver::{Action, Driver};
+use remit_engine::Repository;
 use remit_runner::{Attempt, GatewayError};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -22,8 +23,26 @@ use crate::manifest::SecretValues;
 const EXECUTOR: &str = "local";
 
 /// The only variables that commands inherit.
-const INHERITED: [&str; 10] =
-    ["PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR", "SSL_CERT_FILE", "SSL_CERT_DIR"];
+const INHERITED: [&str; 18] = [
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "TMPDIR",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "all_proxy",
+    "no_proxy",
+];
 
 pub struct Workers {
     pub driver: Driver<LocalHost>,
@@ -55,19 +74,25 @@ impl Workers {
     async fn oversee(self: Arc<Self>, attempt: AttemptRef, holder: Option<Executor>, stop: CancellationToken) {
         let cause = match holder {
             Some(_) => "the remit process that ran it has ended".to_owned(),
-            None => match self.run(&attempt, stop.clone()).await {
-                Err(error) if error.downcast_ref() != Some(&GatewayError::Gone) => format!("{error:#}"),
-                _ => return,
+            // In a task of its own, so that even a panic is reported: no lease would end the attempt.
+            None => match tokio::spawn(self.clone().run(attempt.clone(), stop.clone())).await {
+                Ok(Err(error)) if error.downcast_ref() != Some(&GatewayError::Gone) => format!("{error:#}"),
+                Ok(_) => return,
+                Err(panic) => panic.to_string(),
             },
         };
-        // If even this is refused, the lease runs out to the same effect.
-        stop.run_until_cancelled(persist(|| self.driver.lose(&attempt, cause.clone()))).await;
+        let report = async {
+            while let Err(GatewayError::Failed(_)) = persist(|| self.driver.lose(&attempt, cause.clone())).await {
+                tokio::time::sleep(HEARTBEAT.into()).await;
+            }
+        };
+        stop.run_until_cancelled(report).await;
     }
 
-    async fn run(&self, attempt: &AttemptRef, stop: CancellationToken) -> Result<()> {
+    async fn run(self: Arc<Self>, attempt: AttemptRef, stop: CancellationToken) -> Result<()> {
         let key = Arc::new(SigningKey::generate()?);
         let executor = Executor { name: EXECUTOR.to_owned(), key: key.public_key() };
-        let mut assignment = persist(|| self.driver.claim(attempt, executor.clone())).await?;
+        let mut assignment = persist(|| self.driver.claim(&attempt, executor.clone())).await?;
         self.resolve_repository(&mut assignment);
         // Not under REMIT_HOME, since a worker may write its secrets here.
         let folder = tempfile::Builder::new().prefix("remit-").tempdir().context("cannot make a folder to work in")?;
@@ -79,7 +104,7 @@ impl Workers {
             key,
             folder: folder.path().to_owned(),
         };
-        let gateway = LocalGateway { driver: self.driver.clone(), attempt: attempt.clone() };
+        let gateway = LocalGateway { driver: self.driver.clone(), attempt };
         Ok(Box::pin(work.run(&gateway, stop)).await?)
     }
 
@@ -91,7 +116,9 @@ impl Workers {
     }
 
     fn resolve_repository(&self, assignment: &mut Assignment) {
-        if let Some(checkout) = assignment.checkout.as_mut().filter(|checkout| !checkout.repository.contains("://")) {
+        if let Some(checkout) = &mut assignment.checkout
+            && Repository::parse(&checkout.repository) == Ok(Repository::Path)
+        {
             checkout.repository = self.directory.join(&checkout.repository).to_string_lossy().into_owned();
         }
     }

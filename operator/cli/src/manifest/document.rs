@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{Problem, Problems, files::Source, schema, syntax, tree::Tree};
 
-const GROUP: &str = "remit.dev";
+pub(super) const GROUP: &str = "remit.dev";
 const API_VERSION: &str = "remit.dev/v1alpha1";
 const KINDS: [&str; 5] = ["Workflow", "AgentRole", "WorkflowRun", "Decision", "WorkflowTest"];
 
@@ -61,18 +61,39 @@ impl Document {
         Ok(trees.pop().map(|tree| Self { source, tree: tree.into() }))
     }
 
-    pub fn is_resource(&self) -> bool {
-        self.tree.get("apiVersion").is_some() || self.tree.text("kind").is_some_and(|kind| KINDS.contains(&kind))
+    /// Whether it is a Secret, or is meant for Remit, however faulty it may be.
+    pub(super) fn concerns_remit(&self) -> bool {
+        let has_our_kind = self.tree.text("kind").is_some_and(|kind| KINDS.contains(&kind));
+        let is_resource = ["apiVersion", "metadata", "spec"].iter().any(|key| self.has(key));
+        // Under any key, since `apiVersion` may be misspelt too.
+        let has_our_version = self.tree.texts().any(|text| text.starts_with(&format!("{GROUP}/v")));
+        self.is_secret() || has_our_version || is_like_our_group(self.group()) || (has_our_kind && is_resource)
+    }
+
+    pub(super) fn is_secret(&self) -> bool {
+        (self.tree.text("apiVersion"), self.tree.text("kind")) == (Some("v1"), Some("Secret"))
+    }
+
+    pub(super) fn name(&self) -> Option<&str> {
+        self.tree.get("metadata")?.text("name")
+    }
+
+    pub(super) fn has(&self, key: &str) -> bool {
+        self.tree.get(key).is_some()
+    }
+
+    fn group(&self) -> &str {
+        self.tree.text("apiVersion").and_then(|version| version.split('/').next()).unwrap_or_default()
     }
 
     /// Its kind, if that is one of Remit's or Secret. Other tools' kinds are `None`.
     pub fn known_kind(&self) -> Result<Option<&'static str>, Problem> {
         let (version, kind) = (self.tree.text("apiVersion").unwrap_or_default(), self.tree.text("kind"));
-        let group = version.split('/').next().unwrap_or_default();
+        let group = self.group();
         let known = KINDS.into_iter().find(|known| Some(*known) == kind);
-        let looks_ours = group.contains("remit") || strsim::levenshtein(&clip(group, 80), GROUP) <= 2;
+        let looks_ours = is_like_our_group(group);
         match (kind, known) {
-            (Some("Secret"), _) if version == "v1" => Ok(Some("Secret")),
+            _ if self.is_secret() => Ok(Some("Secret")),
             (None, _) => Err(self.problem("kind", "a manifest needs an apiVersion and a kind")),
             (_, Some(kind)) if version == API_VERSION => Ok(Some(kind)),
             (_, Some(_)) if looks_ours || !group.contains('.') => {
@@ -129,7 +150,7 @@ impl Document {
     }
 
     fn title(&self) -> String {
-        match (self.tree.text("kind"), self.tree.get("metadata").and_then(|metadata| metadata.text("name"))) {
+        match (self.tree.text("kind"), self.name()) {
             (Some(kind), Some(name)) => format!("{kind} {name}: "),
             (Some(kind), None) => format!("{kind}: "),
             (None, _) => String::new(),
@@ -137,19 +158,8 @@ impl Document {
     }
 }
 
-/// Refuses what the API server would refuse as an object's name.
-pub fn check_name(name: &str) -> Result<(), String> {
-    let is_label = |label: &str| {
-        let allowed = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'-';
-        !label.is_empty() && label.bytes().all(allowed) && !label.starts_with('-') && !label.ends_with('-')
-    };
-    if name.len() <= 253 && name.split('.').all(is_label) {
-        return Ok(());
-    }
-    Err(format!(
-        "{:?} is not a name: use at most 253 of a-z, 0-9, `-` and `.`, with a letter or digit at each end",
-        clip(name, 80)
-    ))
+fn is_like_our_group(group: &str) -> bool {
+    group.split('.').next() == Some("remit") || strsim::levenshtein(&clip(group, 80), GROUP) <= 2
 }
 
 /// A `generateName` that begins like `name`.

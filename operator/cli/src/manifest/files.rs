@@ -8,27 +8,53 @@ use std::{
     sync::Arc,
 };
 
+use aho_corasick::AhoCorasick;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Document, Problem};
+use super::{Document, Problem, document::GROUP};
 
 const MAX_FILE_MIB: usize = 16;
 
 pub struct Found {
-    path: PathBuf,
+    pub path: PathBuf,
     /// Whether the user named it. A file that only lies in a folder may be other YAML or JSON, or a template.
-    named: bool,
+    pub named: bool,
+}
+
+pub enum Contents {
+    Documents(Vec<Document>),
+    /// It cannot be read, and is or may be meant for Remit.
+    Broken(Problem),
+    /// It cannot be read, and is another tool's.
+    Foreign(Problem),
 }
 
 impl Found {
-    pub fn documents(&self) -> Result<Vec<Document>, Problem> {
-        let source = Arc::new(Source::read(&self.path)?);
-        match Document::parse_all(&source) {
-            Ok(documents) => Ok(documents.into_iter().filter(|it| self.named || it.is_resource()).collect()),
-            Err(_) if !self.named && !source.text.contains("remit.dev") && !source.may_hold_secret() => Ok(Vec::new()),
-            Err(problem) => Err(problem),
+    pub fn contents(&self) -> Contents {
+        match Source::read(&self.path).and_then(|source| Document::parse_all(&Arc::new(source))) {
+            Ok(all) => Contents::Documents(all.into_iter().filter(|it| self.named || it.concerns_remit()).collect()),
+            Err(problem) if self.named || self.is_meant_for_remit().unwrap_or(true) => Contents::Broken(problem),
+            Err(problem) => Contents::Foreign(problem),
         }
+    }
+
+    /// As much of a file that cannot be read properly as can be made out.
+    pub fn lossy_text(&self) -> String {
+        let bytes = File::open(&self.path).and_then(read_bytes).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into_owned()
+    }
+
+    fn is_meant_for_remit(&self) -> io::Result<bool> {
+        // A chart's templates may name the group in RBAC rules and labels, and define nothing of Remit's.
+        Ok(self.mentions(GROUP)? && (self.mentions(&format!("{GROUP}/v1"))? || !self.mentions("{{")?))
+    }
+
+    /// Searches the whole file, whatever its size.
+    fn mentions(&self, word: &str) -> io::Result<bool> {
+        let search = AhoCorasick::new([word]).map_err(io::Error::other)?;
+        let found = search.stream_find_iter(decoded(File::open(&self.path)?)).next();
+        Ok(found.transpose()?.is_some())
     }
 }
 
@@ -49,6 +75,8 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Found>, Problem> {
             }
         }
     }
+    // A file that is both named and in a folder counts as named.
+    found.sort_by_key(|file| !file.named);
     let mut seen = BTreeSet::new();
     found.retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
     Ok(found)
@@ -81,11 +109,6 @@ impl Source {
         Ok(Self { path, name, text, line_starts })
     }
 
-    /// For text that cannot be parsed, where nothing better can be known.
-    pub fn may_hold_secret(&self) -> bool {
-        self.text.lines().any(|line| line.contains("kind") && line.contains("Secret"))
-    }
-
     /// The byte at a line and a column of characters, both from 1.
     pub fn offset(&self, line: usize, column: usize) -> usize {
         let start = self.line_starts.get(line.saturating_sub(1)).copied().unwrap_or(self.text.len());
@@ -98,12 +121,25 @@ impl Source {
     }
 }
 
-fn read_text(reader: impl Read) -> io::Result<String> {
-    let limit = MAX_FILE_MIB << 20;
+/// For text that cannot be parsed, where nothing better can be known.
+pub fn may_hold_secret(text: &str) -> bool {
+    text.lines().any(|line| line.contains("kind") && line.contains("Secret"))
+}
+
+fn decoded(reader: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader)
+}
+
+/// Stops one byte past the limit.
+fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-    decoded.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
+    decoded(reader).take((MAX_FILE_MIB << 20) as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_text(reader: impl Read) -> io::Result<String> {
+    let bytes = read_bytes(reader)?;
+    if bytes.len() > MAX_FILE_MIB << 20 {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_MIB} MiB")));
     }
     String::from_utf8(bytes).map_err(|error| io::Error::other(format!("{error}; save it as UTF-8")))

@@ -4,23 +4,24 @@ mod document;
 mod files;
 mod problem;
 mod schema;
+mod secrets;
 mod syntax;
 mod tree;
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use k8s_openapi::{api::core::v1::Secret, apimachinery::pkg::apis::meta::v1::ObjectMeta};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use remit_api::{DecisionSpec, WorkflowRun};
+pub use remit_engine::check_object_name as check_name;
 use remit_engine::{Diagnostic, Library, Reference, Severity};
 
+use self::files::Contents;
 pub use self::{
-    document::{Document, check_name, name_prefix},
+    document::{Document, name_prefix},
     problem::{Problem, Problems},
+    secrets::{SecretValues, Secrets},
     tree::as_stored,
 };
-
-/// The values of Secrets, by name and key.
-pub type SecretValues = BTreeMap<String, BTreeMap<String, String>>;
 
 /// All that a set of files defines.
 #[derive(Default)]
@@ -29,9 +30,7 @@ pub struct Manifests {
     pub runs: Vec<(WorkflowRun, Document)>,
     /// `WorkflowTest` documents, not yet decoded.
     pub tests: Vec<Document>,
-    pub secrets: SecretValues,
-    /// The files that the Secrets came from.
-    pub secret_files: Vec<PathBuf>,
+    pub secrets: Secrets,
     /// Where each kind and name is defined.
     definitions: BTreeMap<(String, String), Document>,
 }
@@ -41,9 +40,12 @@ impl Manifests {
     pub fn load(paths: &[PathBuf]) -> Result<Self, Problems> {
         let (mut manifests, mut problems) = (Self::default(), Problems::default());
         for file in files::find(paths)? {
-            match file.documents() {
-                Ok(documents) => documents.into_iter().for_each(|document| problems.absorb(manifests.add(document))),
-                Err(problem) => problems.extend([problem]),
+            match file.contents() {
+                Contents::Documents(documents) => {
+                    documents.into_iter().for_each(|document| problems.absorb(manifests.add(document, file.named)));
+                }
+                Contents::Broken(problem) => problems.extend([problem]),
+                Contents::Foreign(problem) => manifests.secrets.add_unreadable(&file, &problem),
             }
         }
         problems.or(manifests)
@@ -66,11 +68,21 @@ impl Manifests {
         diagnostics.into_iter().map(locate).collect()
     }
 
+    /// What `run` would refuse in the Secrets that workers name. On a cluster, another tool may still make them good.
+    pub fn secret_warnings(&self) -> impl Iterator<Item = Problem> {
+        let names = secrets::named_by(
+            self.library.workflows.values(),
+            self.library.roles.values(),
+            self.runs.iter().map(|(run, _)| &run.spec),
+        );
+        self.secrets.problems(names).into_iter().map(Problem::into_warning)
+    }
+
     pub fn definition(&self, kind: &str, name: &str) -> Option<&Document> {
         self.definitions.get(&(kind.to_owned(), name.to_owned()))
     }
 
-    fn add(&mut self, document: Document) -> Result<(), Problems> {
+    fn add(&mut self, document: Document, named: bool) -> Result<(), Problems> {
         let Some(kind) = document.known_kind()? else { return Ok(()) };
         match kind {
             "Workflow" => {
@@ -92,20 +104,9 @@ impl Manifests {
             }
             "Decision" => drop(document.resource::<DecisionSpec>()?),
             "WorkflowTest" => self.tests.push(document),
-            "Secret" => self.add_secret(&document)?,
+            "Secret" => self.secrets.add(&document, named)?,
             _ => {}
         }
-        Ok(())
-    }
-
-    fn add_secret(&mut self, document: &Document) -> Result<(), Problems> {
-        let secret: Secret = document.decode()?;
-        let name = self.define("Secret", &secret.metadata, document)?;
-        // A value that is not text cannot be put into a variable or a header, and so counts as missing.
-        let data = secret.data.into_iter().flatten();
-        let texts = data.filter_map(|(key, bytes)| Some((key, String::from_utf8(bytes.0).ok()?)));
-        self.secrets.insert(name, texts.chain(secret.string_data.into_iter().flatten()).collect());
-        self.secret_files.extend(document.file().filter(|file| !self.secret_files.contains(file)));
         Ok(())
     }
 

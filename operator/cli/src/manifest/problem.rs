@@ -14,7 +14,7 @@ const MAX_SHOWN: usize = 50;
 const MAX_MESSAGE_BYTES: usize = 2048;
 const MAX_QUOTED_BYTES: usize = 300;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Problem {
     message: String,
     is_warning: bool,
@@ -51,7 +51,7 @@ impl Problem {
         let (before, after) = source.text.split_at(start);
         let before = before.rsplit('\n').next().unwrap_or_default();
         let after = after.split(['\r', '\n']).next().unwrap_or_default();
-        if before.len() + after.len() > MAX_QUOTED_BYTES {
+        if before.len() + after.len() > MAX_QUOTED_BYTES || may_hold_login(&format!("{before}{after}")) {
             return diagnostic(&format!("{name}:{number}: {}", self.message)).into();
         }
         let lead = ui::plain(before);
@@ -60,6 +60,12 @@ impl Problem {
         let quote = Quote { name, number, column: lead.chars().count(), text: format!("{lead}{}\n", ui::plain(after)) };
         Report::new(diagnostic(&self.message).with_label(label)).with_source_code(quote)
     }
+}
+
+/// Whether a line has an address with a user or a query, either of which may be a token.
+fn may_hold_login(line: &str) -> bool {
+    let is_address = |word: &str| word.contains("://") || line.contains("repository:");
+    line.split_whitespace().any(|word| word.contains(['@', '?']) && is_address(word))
 }
 
 /// One whole line, and none of its neighbours, which may belong to a Secret.
@@ -84,7 +90,7 @@ impl SourceCode for Quote {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Problems(Vec<Problem>);
 
 impl Problems {

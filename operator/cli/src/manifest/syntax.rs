@@ -4,7 +4,11 @@ use std::sync::Arc;
 
 use serde_saphyr::{Error, MessageFormatter, UserMessageFormatter, budget::BudgetBreach};
 
-use super::{Problem, files::Source, tree::Tree};
+use super::{
+    Problem,
+    files::{Source, may_hold_secret},
+    tree::Tree,
+};
 
 const MAX_DEPTH: usize = 64;
 const MAX_VALUES: usize = 1_000_000;
@@ -34,7 +38,7 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Tree>, Problem> {
 fn locate(source: &Arc<Source>, error: &Error) -> Problem {
     let Some(location) = error.location() else { return Problem::new(format!("{}: {}", source.name, cause(error))) };
     let [line, column] = [location.line(), location.column()].map(|it| usize::try_from(it).unwrap_or_default());
-    if source.may_hold_secret() {
+    if may_hold_secret(&source.text) {
         return Problem::new(format!("{}:{line}: {}", source.name, cause(error)));
     }
     let text = source.text.lines().nth(line.saturating_sub(1)).unwrap_or_default();

@@ -41,10 +41,16 @@ impl Tree {
     }
 
     pub fn text(&self, key: &str) -> Option<&str> {
-        match &self.get(key)?.shape {
-            Shape::Scalar(value) => value.as_str(),
-            _ => None,
-        }
+        self.get(key)?.as_text()
+    }
+
+    /// Each of its own entries that is a string.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.entries().iter().filter_map(|(_, tree)| tree.as_text())
+    }
+
+    fn as_text(&self) -> Option<&str> {
+        if let Shape::Scalar(value) = &self.shape { value.as_str() } else { None }
     }
 
     pub fn items(&self) -> &[Self] {

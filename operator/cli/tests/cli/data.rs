@@ -154,3 +154,13 @@ fn a_role_runs_alone_with_the_input_as_its_with() {
     let status = sandbox.remit(r#"run role.yaml --role echo -o json --input {"a":1}"#).exits(0).status();
     assert_eq!(status.outputs(), json!({"seen": {"a": 1}}));
 }
+
+#[test]
+fn commands_inherit_the_proxy_variables() {
+    let sandbox = Sandbox::with_workflow(r#"nodes: [{name: a, task: {command: [sh, -c, 'env > "$HOME/seen"']}}]"#);
+    let upper = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"].map(String::from);
+    let names = [upper.clone().map(|name| name.to_lowercase()), upper].concat();
+    let variables = names.iter().map(|name| (name, "proxy.invalid"));
+    Running::spawn(sandbox.command("run flow.yaml").envs(variables)).finish().exits(0);
+    assert_eq!(sandbox.read("seen").matches("=proxy.invalid").count(), 8);
+}

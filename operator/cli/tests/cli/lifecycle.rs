@@ -1,8 +1,8 @@
 //! Killing, interrupting, cancelling, suspending and resuming runs.
 
-use std::fs;
+use std::{fs, time::Duration};
 
-use remit_api::{FailureClass, Phase, WaitReason};
+use remit_api::{FailureClass, Phase, WaitReason, protocol::LEASE};
 use rustix::process::Signal;
 use serde_json::json;
 
@@ -230,4 +230,17 @@ fn a_run_ends_on_what_it_pinned_and_a_new_run_sees_the_edit() {
         let outputs = sandbox.remit(&format!("resume {name} -o json")).exits(0).status().outputs();
         assert_eq!(outputs, json!({"flow": name, "role": name, "inner": name}));
     }
+}
+
+#[test]
+fn a_pause_longer_than_a_lease_repeats_nothing() {
+    let sandbox = Sandbox::with_workflow("nodes: [{name: work, task: {command: [hold, work]}}]");
+    let running = sandbox.spawn("run flow.yaml");
+    sandbox.await_executions("work", 1);
+    running.signal(Signal::STOP);
+    sandbox.release("work");
+    std::thread::sleep(Duration::from(LEASE) + Duration::from_secs(1));
+    running.signal(Signal::CONT);
+    running.finish().exits(0).omits("heartbeat");
+    assert_eq!(sandbox.executions("work"), 1);
 }

@@ -42,11 +42,83 @@ fn a_folder_may_hold_other_things() {
     sandbox.write("repo/kustomization.yaml", "resources: [repair.yaml]\n");
     sandbox.write("repo/argo.yaml", "{apiVersion: argoproj.io/v1alpha1, kind: Workflow, spec: {templates: []}}");
     sandbox.write("repo/chart/templates/pod.yaml", "{{- if .Values.pod }}\nkind: Pod\n{{- end }}\n");
+    sandbox.write("repo/chart/Chart.yaml", "apiVersion: v2\nname: chart\n");
+    sandbox.write("repo/chart/templates/role.yaml", "{{- if .Values.rbac }}\n- apiGroups: [remit.dev]\n{{- end }}\n");
+    sandbox.write("repo/payment.yaml", "{apiVersion: remittance.example.com/v1, kind: Payment}");
+    sandbox.write("repo/latin.yaml", b"summary: caf\xe9");
+    sandbox.write("repo/data.json", vec![b' '; 18 << 20]);
     sandbox.write("repo/input.json", "[1, 2]");
     sandbox.write("repo/README.md", "# {");
     sandbox.write("repo/.github/broken.yaml", "{");
     sandbox.remit("lint repo repo/repair.yaml").exits(0).says("Valid: 3 workflows, 1 role");
     sandbox.remit("run repo").exits(2).says("--workflow: repair, triage");
+}
+
+#[test]
+fn a_broken_file_that_is_named_or_meant_for_remit_is_never_passed_over() {
+    let flow = resource("Workflow", "other", "nodes: []");
+    let sandbox = Sandbox::with_workflow("nodes: [{name: work, task: {command: [tally, work]}}]");
+    for (bytes, cause) in [
+        ([flow.as_bytes(), b"# caf\xe9"].concat(), "UTF-8"),
+        ((" ".repeat(17 << 20) + &flow).into(), "16 MiB"),
+        (flow.replace("[]", "{{ .Values.nodes }}").into(), "other.yaml"),
+        (flow.replace("apiVersion", "version").replace("kind", "Kind").into(), "needs an apiVersion"),
+    ] {
+        sandbox.write("other.yaml", bytes);
+        sandbox.remit("lint .").exits(2).says(cause);
+    }
+    sandbox.write("other.yaml", b"caf\xe9");
+    sandbox.remit("lint .").exits(0);
+    sandbox.remit("lint . other.yaml").exits(2).says("UTF-8");
+}
+
+#[test]
+fn a_secret_in_a_folder_matters_only_to_a_worker_that_names_it() {
+    let secret =
+        |metadata: &str, rest: &str| format!("---\napiVersion: v1\nkind: Secret\nmetadata:\n  {metadata}\n{rest}\n");
+    let spaced = |space: &str| {
+        secret(&format!("{{name: keys, namespace: {space}}}"), &format!("stringData: {{k: hush-{space}}}"))
+    };
+    let sandbox = Sandbox::new();
+    sandbox.write("mine.yaml", secret("name: keys", "stringData: {k: mine}"));
+    let using = |name: &str| {
+        let env = format!("[{{name: K, valueFrom: {{secretKeyRef: {{name: {name}, key: k, optional: true}}}}}}]");
+        let spec = format!(r#"nodes: [{{name: a, task: {{env: {env}, command: [sh, -c, 'tally "$K"']}}}}]"#);
+        sandbox.write("repo/flow.yaml", resource("Workflow", "flow", &spec));
+    };
+    for (text, cause) in [
+        (secret("name: keys", "stringData: {k: 'ENC[hush]'}\nsops: {version: 3}"), "encrypted with SOPS"),
+        (secret("name: keys", "data:\n  k: {{ .Values.hush | b64enc }}"), "secret.yaml:7"),
+        (secret("name: keys", "stringData: {k: '{{ .Values.hush }}'}"), "is a template"),
+        (spaced("dev") + &spaced("prod"), "with other values"),
+    ] {
+        sandbox.write("repo/secret.yaml", text);
+        using("other");
+        sandbox.remit("lint repo").exits(0).omits("warning");
+        sandbox.remit("run repo").exits(0);
+        using("keys");
+        sandbox.remit("lint repo").exits(0).says(cause).omits("hush");
+        sandbox.remit("run repo").exits(2).says(cause).omits("hush");
+        sandbox.remit("run repo mine.yaml").exits(0);
+    }
+    assert_eq!(sandbox.executions("mine"), 4);
+}
+
+#[test]
+fn a_refused_repository_is_not_shown() {
+    let nodes = "nodes: [{name: work, onFailure: Fail, task: {command: [tally, work]}}]";
+    let sandbox = Sandbox::with_workflow(&format!("workspace: {{repositoryFrom: input.from}}\n{nodes}"));
+    for (from, cause) in
+        [("http://hush@git.invalid/x.git", "credentialsRef"), ("hush@git.invalid:x", "SSH is not supported")]
+    {
+        sandbox.write(
+            "fixed.yaml",
+            resource("Workflow", "fixed", &format!("workspace: {{repository: '{from}'}}\n{nodes}")),
+        );
+        sandbox.remit("lint fixed.yaml").exits(2).says(cause).says("fixed.yaml:6").omits("hush");
+        let outcome = sandbox.remit(&format!(r#"run flow.yaml -o json --input {{"from":"{from}"}}"#));
+        assert!(!format!("{:?}", outcome.exits(1).says(cause).status()).contains("hush"));
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod answer;
 mod meter;
 mod provider;
+mod relay;
 mod shape;
 
 use genai::chat::{ChatMessage, ChatRequest, ChatResponse, StopReason};
@@ -12,11 +13,16 @@ use remit_api::{
 };
 use remit_engine::prompt::quote_input;
 
-use self::{answer::Form, meter::Meter, provider::Api};
+use self::{
+    answer::Form,
+    meter::Meter,
+    provider::{Api, withholding},
+};
 use crate::{
     Gateway,
     artifacts::{Delivery, inputs},
     job::{Job, OrEnvironment as _},
+    patience::Patience,
 };
 
 pub async fn run(job: &Job, work: &ModelWork, gateway: &impl Gateway, spend: &mut Spend) -> Result<(), Failure> {
@@ -26,6 +32,14 @@ pub async fn run(job: &Job, work: &ModelWork, gateway: &impl Gateway, spend: &mu
     let mut chat = ChatRequest::new(vec![ChatMessage::user(question)]);
     chat.system.clone_from(&job.assignment.prompt);
     let mut meter = Meter::new(job.assignment.allowance, work.price, spend);
+    if work.price.is_none() {
+        let hint = format!(
+            "{} has no price, so this attempt is charged its whole budget of ${}; add the model under `prices` in the \
+             chart's values or, with no cluster, in $REMIT_HOME/config.yaml",
+            work.model, job.assignment.allowance.cost_usd
+        );
+        job.log.write(LogKind::Runner, &hint);
+    }
 
     let mut turn = 1;
     loop {
@@ -44,14 +58,21 @@ pub async fn run(job: &Job, work: &ModelWork, gateway: &impl Gateway, spend: &mu
 }
 
 async fn ask(job: &Job, api: &Api<'_>, chat: &ChatRequest, meter: &mut Meter<'_>) -> Result<String, Failure> {
-    let max_tokens = meter.open(api.size_of(chat), api.longest_answer())?;
-    let ChatResponse { content, reasoning_content, stop_reason, usage, .. } =
-        api.ask(chat.clone(), max_tokens).await.map_err(|refusal| {
-            if refusal.free {
-                meter.void();
-            }
-            refusal.failure
-        })?;
+    let mut patience = Patience::default();
+    let (response, max_tokens) = loop {
+        let max_tokens = meter.open(api.size_of(chat), api.longest_answer())?;
+        let refusal = match api.ask(chat.clone(), max_tokens).await {
+            Ok(response) => break (response, max_tokens),
+            Err(refusal) => refusal,
+        };
+        if refusal.free {
+            meter.void();
+        }
+        if !patience.wait(&job.log, refusal.retry_after).await {
+            return Err(refusal.failure);
+        }
+    };
+    let ChatResponse { content, reasoning_content, stop_reason, usage, .. } = response;
     let answer = content.into_texts().concat();
     job.log.write(LogKind::Thinking, &reasoning_content.unwrap_or_default());
     job.log.write(LogKind::Text, &answer);
@@ -62,9 +83,7 @@ async fn ask(job: &Job, api: &Api<'_>, chat: &ChatRequest, meter: &mut Meter<'_>
             FailureClass::Budget,
             format!("the answer was cut short, at {max_tokens} tokens or by the end of the model's context"),
         )),
-        Some(StopReason::ContentFilter(reason)) => {
-            Err(Failure::new(FailureClass::Logic, format!("the provider withheld the answer: {reason}")))
-        }
+        Some(StopReason::ContentFilter(reason)) => Err(withholding(&reason)),
         _ => Ok(answer),
     }
 }

@@ -1,0 +1,45 @@
+//! Lets genai translate a request and its response, and leaves the network to the runner.
+//!
+//! genai reads a response whole, however long it is, and takes no other transport. So it is pointed at a loopback port
+//! of this process, which hands over what it sends.
+
+use std::{io, net::Ipv4Addr};
+
+use axum::{Json, Router, body::Bytes, extract::DefaultBodyLimit, routing::post};
+use serde_json::Value;
+use tokio::{
+    net::TcpListener,
+    sync::{mpsc, oneshot},
+};
+use tokio_util::task::AbortOnDropHandle;
+use uuid::Uuid;
+
+pub struct Relay {
+    /// Where genai sends. No other process can guess the path, and so spend the key.
+    pub url: String,
+    pub calls: mpsc::Receiver<Call>,
+    _server: AbortOnDropHandle<io::Result<()>>,
+}
+
+/// A request's body in the provider's form, and the way back for the response's.
+pub struct Call {
+    pub body: Bytes,
+    pub reply: oneshot::Sender<Value>,
+}
+
+impl Relay {
+    pub async fn open() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let path = format!("/{}", Uuid::new_v4());
+        let url = format!("http://{}{path}", listener.local_addr()?);
+        let (sender, calls) = mpsc::channel(1);
+        let hand_over = move |body: Bytes| async move {
+            let (reply, response) = oneshot::channel();
+            sender.send(Call { body, reply }).await.ok();
+            Json(response.await.unwrap_or_default())
+        };
+        let routes = Router::new().route(&path, post(hand_over)).layer(DefaultBodyLimit::disable());
+        let server = tokio::spawn(axum::serve(listener, routes).into_future());
+        Ok(Self { url, calls, _server: AbortOnDropHandle::new(server) })
+    }
+}
