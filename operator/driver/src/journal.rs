@@ -4,7 +4,10 @@ use jiff::Timestamp;
 use remit_api::{Digest, WorkflowRun};
 use remit_engine::{Changes, Plan, Refusal, State};
 use remit_store::{Project, Shelf, Store};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::{
+    Deserialize, Serialize,
+    de::{DeserializeOwned, IgnoredAny},
+};
 
 use crate::unavailable;
 
@@ -52,16 +55,21 @@ pub async fn append(
     project.put(Shelf::Journal, encode(Segment { previous, time, changes })?.into()).await.map_err(unavailable)
 }
 
+/// Segments are found last to first. Until their turn they stay as bytes, which take a fraction of the memory.
 pub async fn replay(project: &Project, last: Digest) -> Result<State, Refusal> {
-    let (mut steps, mut next) = (Vec::new(), Some(last));
+    let (mut segments, mut next) = (Vec::new(), Some(last));
     while let Some(digest) = next {
-        let segment: Segment<Changes> = decode(&project.get(Shelf::Journal, &digest).await.map_err(unavailable)?)?;
-        steps.push(segment.changes);
-        next = segment.previous;
+        let bytes = project.get(Shelf::Journal, &digest).await.map_err(unavailable)?;
+        next = decode::<Segment<IgnoredAny>>(&bytes)?.previous;
+        segments.push(bytes);
     }
-    let mut state = steps.pop().and_then(State::new).ok_or_else(|| unavailable("the journal has no beginning"))?;
-    for changes in steps.into_iter().rev() {
-        state.apply(changes);
+    let mut steps = segments.into_iter().rev().map(|bytes| decode::<Segment<Changes>>(&bytes).map(|it| it.changes));
+    let first = steps.next().transpose()?;
+    let mut state = first.and_then(State::new).ok_or_else(|| unavailable("the journal has no beginning"))?;
+    for changes in steps {
+        state.apply(changes?);
+        // A long journal must not hold up other runs.
+        tokio::task::coop::consume_budget().await;
     }
     Ok(state)
 }

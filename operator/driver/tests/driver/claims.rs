@@ -28,7 +28,7 @@ async fn one_of_twenty_claims_through_two_replicas_wins_and_can_be_repeated() {
     let world = World::running(ONE_TASK).await;
     let (replicas, offer) = ([world.clone(), world.replica()], world.take_offers().remove(0));
     world.objects().faults = [20, 10].map(|millis| Some(Fault::Slow(Duration::from_millis(millis)))).into();
-    let runners = Vec::from_iter((0..20).map(|it| Runner::new(&replicas[it % 2], &format!("runner-{it}"))));
+    let runners: Vec<_> = (0..20).map(|it| Runner::new(&replicas[it % 2], &format!("runner-{it}"))).collect();
 
     let answers = join_all(runners.iter().map(|runner| runner.claim(&offer.attempt))).await;
     let (won, lost): (Vec<_>, Vec<_>) = runners.iter().zip(answers).partition(|(_, answer)| answer.is_ok());

@@ -89,7 +89,7 @@ fn every_field_of_the_first_format_is_still_read() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_journal_of_a_newer_version_is_named_and_left_alone() {
+async fn a_journal_of_a_newer_version_is_named_and_left_alone_until_the_run_is_cancelled() {
     let world = World::running("nodes: [{name: build, task: {command: [work]}}]").await;
     let (runner, build) = world.claim("build").await;
     let known = world.status(MAIN).journal.unwrap();
@@ -102,6 +102,10 @@ async fn a_journal_of_a_newer_version_is_named_and_left_alone() {
     let status = world.status(MAIN);
     assert!(status.waiting_for.unwrap().contains(cause));
     assert_eq!((status.phase, status.journal, world.objects().writes), (Phase::Running, Some(newer), writes));
+
+    world.edit(MAIN, |spec| spec.cancel = true);
+    sleep(Duration::from_mins(1)).await;
+    assert_eq!(world.status(MAIN).phase, Phase::Cancelled);
 }
 
 #[tokio::test(start_paused = true)]

@@ -43,7 +43,7 @@ async fn each_attempt_runs_once_whichever_write_goes_wrong() {
             }
             assert!(world.objects().faults.is_empty(), "the run took fewer than {write} writes");
             assert_eq!(world.status(MAIN).phase, Phase::Succeeded, "{fault:?} at write {write}");
-            let mut done = Vec::from_iter(pods.join_all().await.into_iter().flatten());
+            let mut done: Vec<_> = pods.join_all().await.into_iter().flatten().collect();
             done.sort();
             assert_eq!(done, ["first", "left", "right"].map(|it| (it.to_owned(), 1)), "{fault:?} at write {write}");
         }
@@ -73,7 +73,7 @@ async fn the_conditions_of_an_ended_run_follow_its_generation() {
 
     let status = world.status(MAIN);
     assert_eq!((status.phase, status.observed_generation), (Phase::Succeeded, Some(2)));
-    assert_eq!(Vec::from_iter(status.conditions.iter().map(|it| it.observed_generation)), [Some(2); 2]);
+    assert_eq!(status.conditions.iter().map(|it| it.observed_generation).collect::<Vec<_>>(), [Some(2); 2]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -74,7 +74,7 @@ async fn a_thousand_nodes_with_the_longest_of_everything_keep_status_small() {
         };
         json!({"name": format!("n{index:062}"), "needs": [], "onFailure": "Continue", kind: settings})
     };
-    let nodes = Vec::from_iter((0..1000).map(node));
+    let nodes: Vec<_> = (0..1000).map(node).collect();
     let workflow = json!({"envelope": {"maxSessions": 1000}, "nodes": nodes, "outputs": {"text": "input.text"}});
     let world = World::with("{}");
     world.objects().library.workflows.insert(MAIN.to_owned(), serde_json::from_value(workflow).unwrap());

@@ -158,7 +158,9 @@ impl World {
             objects.tell(|| Seen::Restarted);
             objects.runs.keys().cloned().collect()
         };
-        names.iter().for_each(|name| self.wake(name));
+        for name in names {
+            self.wake(&name);
+        }
         settle().await;
     }
 

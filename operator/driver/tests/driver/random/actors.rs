@@ -87,14 +87,16 @@ impl Actor {
             if dice.chance(if output.is_required() { 97 } else { 50 }) || output.name == "choice" {
                 let choices = output.description.as_ref().and_then(|it| it.split_once("one of: "));
                 let bytes = match choices {
-                    Some((_, names)) => dice.pick(&Vec::from_iter(names.trim_end_matches('.').split(", "))).to_owned(),
+                    Some((_, names)) => {
+                        dice.pick(&names.trim_end_matches('.').split(", ").collect::<Vec<_>>()).to_owned()
+                    }
                     None if output.name == "notes" && dice.chance(30) => "long ".repeat(2000),
                     None => dice.between(0, 2).to_string(),
                 };
                 answer = answer.with(&output.name, &bytes);
             }
         }
-        let verdicts = Vec::from_iter(contract.verdicts.iter().map(|it| (if it.fails { 1 } else { 5 }, &it.name)));
+        let verdicts: Vec<_> = contract.verdicts.iter().map(|it| (if it.fails { 1 } else { 5 }, &it.name)).collect();
         answer.verdict = (!verdicts.is_empty()).then(|| dice.weighted(&verdicts).clone());
         answer.spend = Spend {
             tokens: dice.chance(80).then(|| dice.between(0, allowance.tokens)),
@@ -111,7 +113,7 @@ impl Actor {
             DecisionAction::Revise => 6,
             _ => 12,
         };
-        let action = self.dice.weighted(&Vec::from_iter(waiting.actions.iter().map(|&it| (weight(it), it))));
+        let action = self.dice.weighted(&waiting.actions.iter().map(|&it| (weight(it), it)).collect::<Vec<_>>());
         let value = match action {
             DecisionAction::Signal => Some(json!(7)),
             DecisionAction::Choose => {

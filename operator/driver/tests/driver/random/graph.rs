@@ -144,7 +144,7 @@ impl Generator<'_> {
             _ => true,
         };
         let name =
-            format!("{}{}", self.dice.weighted(&Vec::from_iter(KINDS.into_iter().filter(fits))), self.facts.len());
+            format!("{}{}", self.dice.weighted(&KINDS.into_iter().filter(fits).collect::<Vec<_>>()), self.facts.len());
         self.facts.insert(name.clone(), Facts::default());
         name
     }
@@ -221,7 +221,7 @@ impl Generator<'_> {
             ]),
             "approval" => self.approval(place),
             "supervisor" => {
-                let choose = Vec::from_iter(place.later.iter().filter(|_| dice.chance(40)));
+                let choose: Vec<_> = place.later.iter().filter(|_| dice.chance(40)).collect();
                 let ask = dice.chance(60).then(|| json!({"timeout": dice.pick(&[None, Some("40s")])}));
                 let revise = self.revise(place);
                 json!({"role": "lead", "approve": true, "block": true, "choose": choose, "ask": ask, "revise": revise})

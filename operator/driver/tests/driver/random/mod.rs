@@ -27,7 +27,7 @@ use self::{
 };
 use crate::harness::{MAIN, World, setting};
 
-const CASES: u64 = 150;
+const CASES: u64 = 250;
 /// What the cases must reach between them besides a success of each kind, as `first word: second words`.
 const OUTCOMES: [(&str, &str); 10] = [
     ("run", "Succeeded NodeFailed Rejected ApprovalTimedOut EnvelopeExceeded OutputsFailed Cancelled"),
@@ -74,7 +74,7 @@ fn random_runs_keep_every_promise() {
     let kinds = KINDS.iter().map(|(_, kind)| format!("{kind} Succeeded"));
     let outcomes = OUTCOMES.iter().flat_map(|(first, rest)| rest.split(' ').map(move |it| format!("{first} {it}")));
     let wanted = kinds.chain(outcomes).chain(SITUATIONS.map(String::from));
-    let missed = Vec::from_iter(wanted.filter(|it| !reached.contains(it)));
+    let missed: Vec<_> = wanted.filter(|it| !reached.contains(it)).collect();
     assert!(missed.is_empty() || cases < CASES, "no case reached {missed:?}");
 }
 

@@ -147,7 +147,7 @@ impl<'p> Play<'p> {
     }
 
     fn note(&self, node: &NodeStatus) {
-        let kinds = Vec::from_iter(node.name.names().map(kind_of));
+        let kinds: Vec<_> = node.name.names().map(kind_of).collect();
         let kind = node.name.split_helper().1.map_or(kinds[kinds.len() - 1].to_owned(), |it| format!("helper {it}"));
         let open_iterations = node.iterations.as_ref().map_or(0, |it| it.started - it.finished);
         let approvers = node.waiting.as_ref().and_then(|it| it.approvers.as_ref());

@@ -96,7 +96,7 @@ pub fn check_start(
 
 /// Holds when nothing has happened for longer than any timer: only a person can be what the run waits for.
 pub fn check_idle(status: &WorkflowRunStatus, now: Timestamp) {
-    let waits = Vec::from_iter(status.nodes.iter().filter_map(|node| node.waiting.as_ref()));
+    let waits: Vec<_> = status.nodes.iter().filter_map(|node| node.waiting.as_ref()).collect();
     for waiting in &waits {
         let is_held = matches!(waiting.reason, WaitReason::Capacity | WaitReason::Suspended);
         assert!(is_held || !waiting.actions.is_empty(), "the run still waits for {}", waiting.message);

@@ -40,8 +40,8 @@ impl Witness {
         self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
-    pub fn note(&self, what: impl ToString) {
-        self.record().reached.insert(what.to_string());
+    pub fn note(&self, what: impl Into<String>) {
+        self.record().reached.insert(what.into());
     }
 
     pub fn started(&self, Assignment { attempt, .. }: &Assignment) {
