@@ -42,7 +42,9 @@ impl Manifests {
         for file in files::find(paths)? {
             match file.contents() {
                 Contents::Documents(documents) => {
-                    documents.into_iter().for_each(|document| problems.absorb(manifests.add(document, file.named)));
+                    for document in documents {
+                        problems.absorb(manifests.add(document, file.named));
+                    }
                 }
                 Contents::Broken(problem) => problems.extend([problem]),
                 Contents::Foreign(problem) => manifests.secrets.add_unreadable(&file, &problem),
