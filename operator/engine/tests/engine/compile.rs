@@ -3,7 +3,7 @@ use remit_engine::{Limits, Plan, Reference, Severity, check_role, check_run, che
 use crate::sim::{library, run_spec, yaml};
 
 fn findings(workflow: &str) -> String {
-    check_workflow("main", &library(workflow), &Limits::default()).iter().map(|it| format!("{it}\n")).collect()
+    check_workflow("main", &library(workflow), &Limits::default()).iter().map(|it| it.to_string() + "\n").collect()
 }
 
 /// Each row is `INPUT => WORDS`, where the findings must hold those words, or be empty if there are none.

@@ -15,7 +15,7 @@ fn a_breach_names_the_field() {
         successCriteria: [{name: bold, statement: It is sure enough., check: outputs.label.score >= input.least}]",
     );
     let checker = Checker::new(&contract).unwrap();
-    let rows: [(Option<&str>, Option<&[u8]>, &str); 11] = [
+    let rows: [(_, Option<&[u8]>, _); _] = [
         (Some("DONE"), Some(br#"{"score": 1}"#), ""),
         (Some("DONE"), Some("\u{feff}{\"score\": 1}\r\n".as_bytes()), ""),
         (Some("STUCK"), None, ""),
