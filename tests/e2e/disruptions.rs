@@ -26,10 +26,11 @@ fn evict(project: &Project, run: &Run, attempt: u8) {
 #[track_caller]
 fn assert_second_attempt_counts(project: &Project, run: &Run) {
     project.witness.await_visits("work", 2);
+    assert_eq!(run.status().failure("work").class, FailureClass::Environment);
     project.witness.release("work");
     let status = run.reaches(Phase::Succeeded);
     assert_eq!(status.outputs(), json!({"by": 2}));
-    assert_eq!((status.failure("work").class, status.recoveries()), (FailureClass::Environment, 1));
+    assert_eq!(status.recoveries(), 1);
     assert_eq!(project.witness.visits(), ["work"; 2]);
 }
 

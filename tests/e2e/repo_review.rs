@@ -1,11 +1,6 @@
 //! The repo-review preset, on this repository.
 
-use std::{
-    net::TcpListener,
-    os::fd::OwnedFd,
-    process::{Command, Stdio},
-    thread,
-};
+use std::{net::TcpListener, os::fd::OwnedFd, process::Command, thread};
 
 use remit_api::Phase;
 use remit_tests::model::{self, ModelServer, Reply};
@@ -24,12 +19,11 @@ fn serve(folder: &str) -> String {
     Process::start(git(&["clone", "--quiet", "--bare", ".", &format!("{folder}/remit.git")]), "").finish().ok();
     let listener = TcpListener::bind("0.0.0.0:0").unwrap();
     let url = format!("git://{}:{}/remit.git", host(), listener.local_addr().unwrap().port());
-    let mut daemon = git(&["daemon", "--inetd", "--export-all", &format!("--base-path={folder}")]);
+    let base = format!("--base-path={folder}");
     thread::spawn(move || {
         for socket in listener.incoming().flatten().map(OwnedFd::from) {
-            daemon.stdin(socket.try_clone().unwrap()).stdout(socket).status().unwrap();
-            // The client waits for every copy of the socket to close.
-            daemon.stdin(Stdio::null()).stdout(Stdio::null());
+            let mut daemon = git(&["daemon", "--inetd", "--export-all", &base]);
+            thread::spawn(move || daemon.stdin(socket.try_clone().unwrap()).stdout(socket).status().unwrap());
         }
     });
     url

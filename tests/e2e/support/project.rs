@@ -94,7 +94,7 @@ impl Project {
     /// Lets no pod be created, until the ResourceQuota `full` is deleted.
     pub fn fill_quota(&self) {
         self.admin.kubectl("create quota full --hard pods=0").ok();
-        self.admin.kubectl("wait quota/full --for jsonpath={.status.used.pods}=0 --timeout 2m").ok();
+        self.admin.kubectl("wait quota/full --for jsonpath={.status.hard.pods}=0 --timeout 2m").ok();
     }
 
     #[track_caller]
@@ -106,7 +106,8 @@ impl Project {
 impl Drop for Project {
     fn drop(&mut self) {
         if thread::panicking() {
-            for words in ["get workflowruns -o yaml", "get pods,decisions", "events"] {
+            for words in ["get workflowruns -o yaml", "get pods,decisions", "events", "logs -l remit.dev/run --prefix"]
+            {
                 eprintln!("--- kubectl -n {} {words}\n{}", self.namespace, self.admin.kubectl(words).stdout);
             }
         }

@@ -23,7 +23,9 @@ impl Run<'_> {
     /// The first status from now on for which this holds. It fails as soon as the run has ended otherwise.
     #[track_caller]
     pub fn until(&self, what: &str, holds: impl Fn(&Status) -> bool) -> Status {
-        let args = ["get", "wfr", &self.name, "--watch", "-o", r#"jsonpath={.status}{"\n"}"#];
+        // Given a name, kubectl misses a change that comes between its read and its watch.
+        let selector = format!("--field-selector=metadata.name={}", self.name);
+        let args = ["get", "wfr", &selector, "--watch", "-o", r#"jsonpath={.status}{"\n"}"#];
         let mut watch = self.project.admin.start_kubectl(&args, "");
         while let Some(line) = watch.next_line() {
             if line.trim().is_empty() {
