@@ -16,7 +16,8 @@ fn text_that_looks_like_code_arrives_unchanged_and_does_nothing() {
           - name: first
             with: {text: input.text, path: input.path}
             task:
-              command: [SHELL, 'cd "$REMIT_OUTPUT"; cp "$REMIT_INPUT" got; printf %s "$1" > arg; printf %s "$VAR" > var', TEXT]
+              command:
+                [SHELL, 'cd "$REMIT_OUTPUT"; cp "$REMIT_INPUT" got; printf %s "$1" >arg; printf %s "$VAR" >var', TEXT]
               env: [{name: VAR, value: TEXT}]
               outputs: [{name: got, kind: json}, {name: arg, kind: text}, {name: var, kind: text}]
           - name: second
@@ -42,7 +43,11 @@ fn files_and_directories_reach_only_the_nodes_that_name_them() {
         nodes:
           - name: make
             task:
-              outputs: [{name: blob, kind: file}, {name: tree, kind: directory}, {name: sum, kind: text}, {name: private, kind: file}]
+              outputs:
+                - {name: blob, kind: file}
+                - {name: tree, kind: directory}
+                - {name: sum, kind: text}
+                - {name: private, kind: file}
               command:
                 - sh
                 - -euc

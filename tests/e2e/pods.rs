@@ -44,7 +44,10 @@ fn the_runner_is_injected_into_an_image_that_lacks_it() {
           - name: work
             task:
               image: localhost/busybox:1
-              command: [sh, -euc, 'test ! -e /usr/local/bin/remit-runner; touch ~/a "$TMPDIR/b"; busybox > "$REMIT_OUTPUT/about"']
+              command:
+                - sh
+                - -euc
+                - test ! -e /usr/local/bin/remit-runner; touch ~/a "$TMPDIR/b"; busybox > "$REMIT_OUTPUT/about"
               outputs: [{name: about, kind: text}]
         outputs: {about: nodes.work.outputs.about}"#,
     );

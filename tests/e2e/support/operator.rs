@@ -53,7 +53,12 @@ pub fn crash(project: &Project) {
     let before = container();
     let (_, id) = before["containerID"].as_str().unwrap().split_once("://").unwrap();
     let killer = json!({"name": "kill", "image": "localhost/busybox:1", "command": ["sh", "-c", KILL, id]});
-    let spec = json!({"hostPID": true, "restartPolicy": "Never", "securityContext": {"runAsUser": 65532}, "containers": [killer]});
+    let spec = json!({
+        "hostPID": true,
+        "restartPolicy": "Never",
+        "securityContext": {"runAsUser": 65532},
+        "containers": [killer],
+    });
     // Not in the project, where the restricted standard forbids this.
     let admin = User::administrator("default");
     admin

@@ -74,11 +74,12 @@ impl Run<'_> {
 
     /// A Decision on the node, naming the evidence that it shows now.
     pub fn decision(&self, node: &str, action: &str) -> Value {
+        let evidence = self.status().node(node).evidence_digest;
         json!({
             "apiVersion": "remit.dev/v1alpha1",
             "kind": "Decision",
             "metadata": {"generateName": format!("{}-", self.name)},
-            "spec": {"run": self.name, "node": node, "action": action, "evidence": self.status().node(node).evidence_digest},
+            "spec": {"run": self.name, "node": node, "action": action, "evidence": evidence},
         })
     }
 
