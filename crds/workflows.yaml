@@ -892,7 +892,7 @@ spec:
                       items:
                         description: |-
                           How to recover from some classes of failure. The steps are tried in the order retry, repair, supervisor, person.
-                          The same failure three times skips what is left of retry and repair.
+                          The same failure three times ends the retries, and the repairs once one has been tried.
                         properties:
                           classes:
                             description: >-

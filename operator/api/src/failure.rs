@@ -59,7 +59,7 @@ pub enum OnFailure {
 }
 
 /// How to recover from some classes of failure. The steps are tried in the order retry, repair, supervisor, person.
-/// The same failure three times skips what is left of retry and repair.
+/// The same failure three times ends the retries, and the repairs once one has been tried.
 #[apply(record)]
 pub struct Recovery {
     /// The classes that this rule is for. Empty means every class that no other rule names.

@@ -116,7 +116,8 @@ impl<H: Host> Errands<H> {
                     } else {
                         (json!(it.kind), &*it.text)
                     };
-                    let line = json!({"node": attempt.node, "attempt": attempt.number, "time": it.time, "kind": kind, "text": text});
+                    let (node, number) = (&attempt.node, attempt.number);
+                    let line = json!({"node": node, "attempt": number, "time": it.time, "kind": kind, "text": text});
                     lines.extend([line.to_string().as_str(), "\n"]);
                     if is_full {
                         break 'attempts;

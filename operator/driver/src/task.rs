@@ -120,7 +120,7 @@ impl<H: Host> Task<H> {
         let turn = self.turn(&events).await;
         self.failures = if turn.is_ok() { 0 } else { self.failures + 1 };
         if let Err(trouble) = &turn {
-            tracing::warn!(namespace = self.key.namespace, run = self.key.name, %trouble, "the run will be tried again");
+            tracing::warn!(namespace = self.key.namespace, run = self.key.name, %trouble, "a turn has failed");
             self.show_trouble(trouble, self.failures).await;
         }
         // A caller that has gone away needs no answer.

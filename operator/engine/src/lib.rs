@@ -39,6 +39,7 @@ pub mod prompt;
 mod repository;
 mod run;
 mod schema;
+mod selector;
 mod value;
 
 pub use self::{

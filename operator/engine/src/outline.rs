@@ -5,7 +5,8 @@ use remit_api::Node;
 use crate::{
     Library, Plan,
     kinds::Kind,
-    plan::{Graph, Located},
+    plan::Graph,
+    selector::{Located, Selector},
 };
 
 /// One declared node, with its edges as compiling has resolved them.
@@ -51,9 +52,9 @@ impl Plan {
     ///
     /// With it come the names that lead to it, as [`remit_api::NodePath::names`] gives them for its instances.
     pub fn outline_of(&self, path: &str) -> Result<(Outline<'_>, Vec<String>), String> {
-        let Located { graph, id, names } = self.root.locate(path)?;
+        let Located { graph, id, selector } = Selector::locate(&self.root, path)?;
         let node = Outline::new(self.library(), graph, id).ok_or("a role that runs alone declares no nodes")?;
-        Ok((node, names))
+        Ok((node, selector.names()))
     }
 }
 

@@ -151,14 +151,6 @@ impl Summary {
     }
 }
 
-/// A declared node, found by a name that a user gave.
-pub(crate) struct Located<'a> {
-    pub graph: &'a Graph,
-    pub id: usize,
-    /// Its name after those of the loops and subworkflows around it, as in [`NodePath::names`].
-    pub names: Vec<String>,
-}
-
 impl Graph {
     /// Fills in the defaults of `input`, and checks it.
     pub fn admit(&self, input: &mut Value) -> Result<(), Violation> {
@@ -195,26 +187,5 @@ impl Graph {
             }
             Some((own, id))
         })
-    }
-
-    /// Finds `review`, `verify.test` in a subworkflow, or `each[2].review`. Loops may be left out.
-    pub fn locate(&self, name: &str) -> Result<Located<'_>, String> {
-        let path: NodePath = name.parse().map_err(|error| format!("{error}"))?;
-        let (mut graph, mut outer, mut found) = (self, Vec::new(), None::<Located>);
-        for step in path.names() {
-            if let Some(before) = found {
-                match &before.graph.nodes[before.id].kind {
-                    Kind::Subworkflow(call) => (graph, outer) = (&call.graph, before.names),
-                    Kind::Loop(_) => {}
-                    _ => return Err(format!("{:?} has no nodes inside it", before.names.join("."))),
-                }
-            }
-            let id = graph.topology.find(step)?;
-            let mut names: Vec<String> = graph.topology.lineage(id).map(|id| graph.nodes[id].name.clone()).collect();
-            names.extend(outer.iter().rev().cloned());
-            names.reverse();
-            found = Some(Located { graph, id, names });
-        }
-        found.ok_or_else(|| format!("there is no node {name:?}"))
     }
 }

@@ -58,7 +58,7 @@ impl Home {
         };
         ensure!(
             format.trim() == FORMAT,
-            "{} has format {:.20}, and this remit reads format {FORMAT}: upgrade it, or set REMIT_HOME to another folder",
+            "{} has format {:.20}, and this remit reads format {FORMAT}: upgrade it, or use another REMIT_HOME",
             root.display(),
             format.trim()
         );

@@ -96,8 +96,7 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
         if node.attempts > 1 { format!(", {}", count(node.attempts as usize, "attempt")) } else { String::new() };
     let mut section = Section::new(format!("{} {}{attempts}", node.name, node.phase));
     section.fact("Why", node_cause(node, run));
-    let failure_label = if node.phase == Phase::Succeeded { "Overcame" } else { "Failure" };
-    section.fact(failure_label, node.failure.iter().map(ToString::to_string));
+    section.fact("Failure", node.failure.iter().map(ToString::to_string));
     section.fact("Verdict", &node.verdict);
     section.fact("Not met", node.criteria.iter().filter(|it| !it.passed).map(|it| &it.name));
     section.fact("Iterations", node.iterations.iter().map(|it| format!("{} of {} have ended", it.finished, it.total)));

@@ -155,7 +155,7 @@ fn an_invalid_case_stops_all_from_running() {
         ("results: {build: []}", "lists no result"),
         ("results: {build: [{}, {take: 1m}]}", "results.build[1].take: unknown field"),
         ("results: {build: {}, each.build: {}}", "names the same node as"),
-        ("results: {'post[1]': {}}", "post[1] is not an iteration"),
+        ("results: {'post[1]': {}}", "is not an iteration of a loop"),
         ("results: {'build:repair': {}}", "has no \"repair\" role"),
         ("decisions: [{node: 'run:envelope', action: TopUp}]", "has no `topUp`"),
         ("objects: [{node: gate, object: {}}]", "does not wait for an object"),
@@ -192,5 +192,6 @@ fn junit_has_each_case_and_the_text_of_each_failure() {
     for part in [r#"<testsuite name="suite" tests="2""#, r#"failures="1""#, "cases.yaml:9 failed", "&quot;&lt;&amp;"] {
         assert!(xml.contains(part), "{part} is not in:\n{xml}");
     }
-    sandbox.remit("test . --junit nowhere/out.xml").exits(2).says("cannot write nowhere/out.xml");
+    sandbox.remit("test . --junit new/out.xml").exits(1);
+    sandbox.remit("test . --junit out.xml/out.xml").exits(2).says("cannot write out.xml/out.xml");
 }

@@ -144,3 +144,56 @@ async fn an_approval_is_never_reused() {
     world.submit("retry", "retryOf: {run: main}").await;
     assert_eq!([MAIN, "retry"].map(|run| world.status(run).phase), [Phase::Succeeded, Phase::AwaitingApproval]);
 }
+
+/// Does the work on offer, with every request of an effect failing, and gives each node with its key and its input.
+async fn offered(world: &World) -> Vec<(String, String, serde_json::Value)> {
+    let mut seen = Vec::new();
+    let answer = |it: &Assignment| {
+        seen.push((it.attempt.node.to_string(), it.idempotency_key.clone(), it.input.0.clone()));
+        if it.attempt.node.as_str() == "post" { Answer::failed(FailureClass::Logic, "500") } else { Answer::done() }
+    };
+    world.work(answer).await;
+    seen
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_goes_on_from_revised_work_and_sends_an_effect_with_the_same_key() {
+    let world = World::running(
+        "
+        nodes:
+        - {name: write, with: {count: revision.count}, task: {command: [write]}}
+        - {name: review, approval: {revise: {to: write, max: 1}}}
+        - name: post
+          onFailure: Fail
+          with: {count: revision.count}
+          effect: {allowedHosts: [example.com], http: {url: 'https://example.com/'}}",
+    )
+    .await;
+    for action in [DecisionAction::Revise, DecisionAction::Approve] {
+        offered(&world).await;
+        world.decide(&world.decision(MAIN, "review", action), "ann").await.unwrap();
+    }
+    let first = offered(&world).await;
+    assert_eq!(first[0].2["body"]["count"], 1);
+
+    assert_eq!(run(&world, "retry", "retryOf: {run: main}").await, [""; 0]);
+    world.decide(&world.decision("retry", "review", DecisionAction::Approve), "ann").await.unwrap();
+    assert_eq!(offered(&world).await, first);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_retry_from_one_iteration_gives_that_alone_a_new_key_which_later_retries_keep() {
+    let nodes = "[{name: each, loop: {count: 2}}, {name: pay, inside: each, task: {command: [pay]}}]";
+    let world = World::running(&format!("nodes: {nodes}")).await;
+    let first = offered(&world).await;
+    world.submit("again", "retryOf: {run: main, from: 'each[1].pay'}").await;
+    let again = offered(&world).await;
+    assert_eq!(
+        again.iter().map(|(node, key, _)| (&**node, *key == first[1].1)).collect::<Vec<_>>(),
+        [("each[1].pay", false)]
+    );
+
+    world.define(MAIN, &format!("nodes: {}", nodes.replace("[pay]", "[pay, gently]")));
+    world.submit("third", "retryOf: {run: again}").await;
+    assert_eq!(offered(&world).await, [first[0].clone(), again[0].clone()]);
+}

@@ -3,7 +3,7 @@
 use remit_api::{Agent, AgentRoleSpec, Json, OnFailure, WorkflowSpec};
 use serde_json::json;
 
-use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, cost, guards};
+use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, advice, cost, guards};
 use crate::{
     Reference,
     diagnostic::Field,
@@ -89,6 +89,7 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
     graph.cheapest = cost::cheapest(&graph, &[]);
     graph.clean_up = cost::clean_up(&graph);
+    advice::check(&mut compiler.findings, &at, spec, &graph);
     guards::check(&mut compiler.findings, &at, &graph);
     guards::close_detours(&mut compiler.findings, &at, spec, &mut graph);
     Some(graph)

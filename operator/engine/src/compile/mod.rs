@@ -1,5 +1,6 @@
 //! From definitions to graphs, with a diagnostic for each thing that is wrong.
 
+mod advice;
 mod bench;
 mod cost;
 mod graph;

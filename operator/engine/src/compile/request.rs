@@ -8,7 +8,8 @@ use crate::{
     Diagnostic, Library, Limits, Reference,
     diagnostic::{Field, Findings},
     envelope::Limit,
-    plan::{Graph, Located},
+    plan::Graph,
+    selector::{Located, Selector},
     value::{check_limits, type_name},
 };
 
@@ -45,7 +46,7 @@ fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, 
         check_override(findings, &at.item("overrides", index), change, graph);
     }
     if let Some(from) = run.retry_of.as_ref().and_then(|retry| retry.from.as_ref()) {
-        findings.accept(&at.key("retryOf.from"), graph.locate(from));
+        findings.accept(&at.key("retryOf.from"), Selector::locate(graph, from));
     }
     let skips = run.skip.iter().enumerate();
     let skipped: Vec<Vec<String>> =
@@ -68,8 +69,11 @@ fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, 
 }
 
 fn check_skip(graph: &Graph, name: &str) -> Result<Vec<String>, String> {
-    let Located { graph, id, names } = graph.locate(name)?;
-    graph.why_unskippable(id).map_or(Ok(names), |why| Err(format!("{name:?} {why}, and cannot be skipped")))
+    let Located { graph, id, selector } = Selector::locate(graph, name)?;
+    if selector.is_iteration() {
+        return Err(format!("{name:?} is an iteration; name the nodes in it"));
+    }
+    graph.why_unskippable(id).map_or(Ok(selector.names()), |why| Err(format!("{name:?} {why}, and cannot be skipped")))
 }
 
 fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph: &Graph) {
@@ -79,7 +83,9 @@ fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph:
     let Some(name) = &change.node else {
         return findings.require(change.worker.is_none(), &at.key("worker"), "needs `node`");
     };
-    let Some(Located { graph, id, .. }) = findings.accept(&at.key("node"), graph.locate(name)) else { return };
+    let Some(Located { graph, id, .. }) = findings.accept(&at.key("node"), Selector::locate(graph, name)) else {
+        return;
+    };
     let node = &graph.nodes[id];
     let Some(staff) = node.kind.behaviour().staff().filter(|staff| staff.is_agent()) else {
         return findings.error(&at.key("node"), format!("{name:?} runs no role or prompt"));

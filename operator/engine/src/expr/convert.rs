@@ -1,7 +1,11 @@
 //! Between JSON and CEL values.
 
-use std::{cell::Cell, collections::HashMap};
+use std::{
+    cell::Cell,
+    collections::{BTreeMap, HashMap},
+};
 
+use remit_api::Duration;
 use serde_json::Value;
 
 /// CEL's own conversion makes `2` a `uint`, which cannot be added to the literal `1`.
@@ -23,19 +27,16 @@ pub fn to_cel(value: Value, effort: &Cell<usize>) -> cel::Value {
 
 /// Keys are sorted, since CEL's maps have no order and equal inputs must give equal bytes.
 pub fn to_json(value: &cel::Value) -> Result<Value, String> {
-    if !is_finite(value) {
-        return Err("gave what is not a finite number".to_owned());
-    }
-    let mut json = value.json().map_err(|error| error.to_string())?;
-    json.sort_all_objects();
-    Ok(json)
-}
-
-fn is_finite(value: &cel::Value) -> bool {
     match value {
-        cel::Value::Float(number) => number.is_finite(),
-        cel::Value::List(items) => items.iter().all(is_finite),
-        cel::Value::Map(fields) => fields.map.values().all(is_finite),
-        _ => true,
+        cel::Value::Float(number) if !number.is_finite() => Err("gave what is not a finite number".to_owned()),
+        cel::Value::Duration(length) => u64::try_from(length.num_milliseconds())
+            .map(|millis| Duration::from_millis(millis).to_string().into())
+            .map_err(|_| "gave a negative duration".to_owned()),
+        cel::Value::List(items) => items.iter().map(to_json).collect(),
+        cel::Value::Map(fields) => {
+            let fields = fields.map.iter().map(|(key, field)| Ok((key.to_string(), to_json(field)?)));
+            Ok(fields.collect::<Result<BTreeMap<_, _>, String>>()?.into_iter().collect())
+        }
+        other => other.json().map_err(|error| error.to_string()),
     }
 }

@@ -91,12 +91,15 @@ impl Walk {
         let is_index = [operators::INDEX, operators::OPT_INDEX].contains(&call.func_name.as_str());
         let [operand, index] = call.args.as_mut_slice() else { return None };
         let path = |tree: &IdedExpr| self.unbound(static_path(tree, MAX_DEPTH)?);
-        let container = path(operand).filter(|path| is_index && path[0] == "input")?;
+        let container = path(operand).filter(|path| is_index && path[0] == "input" && !is_optional(operand))?;
         let key = path(index).filter(|path| ["iteration", "loops"].contains(&path[0].as_str()))?;
         self.demand.reach(&container);
         self.demand.add(&key);
         let name = format!("@lookup{}", self.lookups.len());
-        operand.expr = Expr::Ident(name.clone());
+        // The container now reads as an empty map, unless it is missing, is no container, or is read whole anyway.
+        let ident = |name: &str| IdedExpr { id: 0, expr: Expr::Ident(name.to_owned()) };
+        let is_map = invoke(operators::EQUALS, None, vec![invoke("type", None, vec![operand.clone()]), ident("map")]);
+        *operand = invoke(operators::CONDITIONAL, None, vec![is_map, ident(&name), operand.clone()]);
         self.lookups.push(Lookup { name, container, key });
         Some(())
     }
@@ -166,7 +169,7 @@ fn concatenates(call: &CallExpr) -> bool {
 
 /// Passes the value of `tree` through `function`.
 fn plant(function: &str, tree: &mut IdedExpr) {
-    *tree = call(function, None, vec![std::mem::take(tree)]);
+    *tree = invoke(function, None, vec![std::mem::take(tree)]);
 }
 
 /// `a.b["c"]` as `[a, b, c]`, if it takes at most `steps`.
@@ -186,6 +189,15 @@ fn static_path(tree: &IdedExpr, steps: usize) -> Option<Vec<String>> {
     Some(path)
 }
 
+/// Whether a static path has a `?` in it.
+fn is_optional(path: &IdedExpr) -> bool {
+    match &path.expr {
+        Expr::Select(select) => is_optional(&select.operand),
+        Expr::Call(call) => call.func_name != operators::INDEX || call.args.first().is_some_and(is_optional),
+        _ => false,
+    }
+}
+
 /// The library lists no functions, but a call with nulls fails in one way if there is none and in others if there is.
 fn is_declared(real: &CallExpr, namespaced: bool) -> bool {
     if !real.func_name.starts_with(|c: char| c.is_ascii_alphabetic()) {
@@ -193,12 +205,12 @@ fn is_declared(real: &CallExpr, namespaced: bool) -> bool {
     }
     let null = || IdedExpr { id: 0, expr: Expr::Literal(LiteralValue::Null) };
     let target = real.target.as_deref().map(|target| if namespaced { target.clone() } else { null() });
-    let probe = call(&real.func_name, target, real.args.iter().map(|_| null()).collect());
+    let probe = invoke(&real.func_name, target, real.args.iter().map(|_| null()).collect());
     let outcome = contained(|| Context::with_env(ENV.clone()).resolve(&probe));
     !matches!(outcome, Some(Err(ExecutionError::UndeclaredReference(_))))
 }
 
-fn call(function: &str, target: Option<IdedExpr>, args: Vec<IdedExpr>) -> IdedExpr {
+fn invoke(function: &str, target: Option<IdedExpr>, args: Vec<IdedExpr>) -> IdedExpr {
     IdedExpr {
         id: 0,
         expr: Expr::Call(CallExpr { func_name: function.to_owned(), target: target.map(Box::new), args }),

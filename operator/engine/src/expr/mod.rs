@@ -149,6 +149,7 @@ mod tests {
             ("{'c': 0, 'a': 0, 'd': 0, 'b': 0, 'e': 0}.map(key, key).join()", json!("abcde")),
             ("'x' in ['x'] && 'count' in input && [1, 1].distinct() == [1]", json!(true)),
             ("timestamp('2030-01-01T00:00:00Z') + duration('1h')", json!("2030-01-01T01:00:00+00:00")),
+            ("[duration('90s')]", json!(["1m30s"])),
             ("math.greatest([1, input.count])", json!(2)),
             ("size(input) == 3 && type(input.count) == int", json!(true)),
             ("[1].map(input, input + 1)", json!([2])),
@@ -170,6 +171,8 @@ mod tests {
         for (source, expected) in [
             ("input.list[iteration.index][0]", Ok(json!(7))),
             ("input.map[?iteration.item].orValue(0) + input.map.a", Ok(json!(1))),
+            ("input.?nothing[iteration.item].orValue(0)", Ok(json!(0))),
+            ("input.typo[?iteration.item].orValue(0)", Err("with: No such key: typo".to_owned())),
             ("input.map[iteration.item]", Err("with: No such key: b".to_owned())),
         ] {
             let effort = Cell::new(0);

@@ -69,11 +69,11 @@ fn best(site: &Site, score: &Expr) -> Result<usize, Failure> {
 fn elected(site: &Site, ballot: Option<&Expr>) -> Result<usize, Failure> {
     let verdicts = || site.successes().map(|(_, instance)| json!(instance.status.verdict)).collect();
     let ballots = ballot.map_or_else(|| Ok(verdicts()), |ballot| of_each(site, ballot))?;
-    let votes: Vec<usize> = ballots.iter().map(|own| ballots.iter().filter(|other| *other == own).count()).collect();
+    let votes: Vec<usize> = ballots.iter().map(|own| ballots.iter().filter(|other| same(other, own)).count()).collect();
     let most = votes.iter().max();
     let mut leaders = (0..ballots.len()).filter(|&place| Some(&votes[place]) == most);
     let winner = leaders.next().unwrap_or(0);
-    leaders.find(|&place| ballots[place] != ballots[winner]).map_or(Ok(winner), |rival| {
+    leaders.find(|&place| !same(&ballots[place], &ballots[winner])).map_or(Ok(winner), |rival| {
         let [winner, rival] = [winner, rival].map(|place| clip(&ballots[place].to_string(), 80));
         Err(Failure::new(FailureClass::Logic, format!("the vote is a tie between {winner} and {rival}")))
     })
@@ -117,11 +117,23 @@ fn merge(all: &mut Map<String, Value>, next: Map<String, Value>) -> Result<(), S
             (Some(Value::Object(fields)), Value::Object(more)) => {
                 merge(fields, more).map_err(|it| format!(".{key}{it}"))?;
             }
-            (Some(present), value) if *present == value => {}
+            (Some(present), value) if same(present, &value) => {}
             _ => return Err(format!(".{key}")),
         }
     }
     Ok(())
+}
+
+/// As `==`, but `1` is the same as `1.0`.
+fn same(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(a), Value::Number(b)) if a.is_f64() != b.is_f64() => a.as_f64() == b.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
+        }
+        _ => a == b,
+    }
 }
 
 impl Behaviour for Fuse {

@@ -129,7 +129,7 @@ impl Staff {
             (worker.endpoint, worker.api_key_ref) = (Some(endpoint), None);
         }
         let overrides = site.slot.draft.header.overrides.iter().filter(|_| self.is_agent());
-        for (_, change) in overrides.filter(|(names, _)| names.is_empty() || site.is_declared_as(names)) {
+        for (_, change) in overrides.filter(|(nodes, _)| nodes.is_empty() || nodes.matches(&site.slot.path)) {
             worker = change.worker.clone().unwrap_or(worker);
             worker.model = change.model.clone().or(worker.model);
             worker.effort = change.effort.or(worker.effort);

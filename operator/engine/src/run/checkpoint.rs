@@ -109,7 +109,7 @@ impl Site<'_, '_> {
         let (header, instance) = (self.slot.draft.header, self.slot.get());
         let retry = header.retry.as_ref();
         let is_first = instance.status.checkpoint.is_none() && instance.status.attempts == 0 && !instance.past.reset;
-        if !is_first || (retry.is_none() && self.node.reuse_within.is_none()) {
+        if !is_first || self.is_helper() || (retry.is_none() && self.node.reuse_within.is_none()) {
             return Ok(None);
         }
         match self.slot.take_arrival() {
@@ -118,7 +118,7 @@ impl Site<'_, '_> {
                 return attempt::accept(self, assignee, *report).map(Some);
             }
             Some(Arrival::Recall(Err(reason))) => self.note_reuse(false, &reason),
-            _ if retry.is_some_and(|retry| self.follows(&retry.from)) => {
+            _ if retry.is_some_and(|retry| retry.from.reaches(&self.slot.draft.plan.root, &self.slot.path)) => {
                 self.note_reuse(false, "the retry starts at or before it");
             }
             _ if self.is_clean_up() => self.note_reuse(false, "clean-up always runs"),
@@ -169,18 +169,12 @@ impl Site<'_, '_> {
     /// The UID that its idempotency key derives from. A retry keeps the keys, so that an effect whose answer was lost
     /// is not done twice, but one that asks for the work anew must have new ones.
     pub(super) fn key_owner(&self) -> &str {
-        let header = self.slot.draft.header;
-        header.fresh_starts().filter(|(from, _)| self.follows(from)).last().map_or(header.origin(), |(_, uid)| uid)
-    }
-
-    /// Whether the node with the names `from` is this one, holds it, or comes before it.
-    fn follows(&self, from: &[String]) -> bool {
-        for ((graph, id), start) in self.slot.draft.plan.root.along(&self.slot.path).zip(from) {
-            if graph.nodes[id].name != *start {
-                return graph.topology.id(start).is_some_and(|start| graph.topology.precedes(start, id));
-            }
-        }
-        !from.is_empty()
+        let (header, root) = (self.slot.draft.header, &self.slot.draft.plan.root);
+        header
+            .fresh_starts()
+            .filter(|(from, _)| from.reaches(root, &self.slot.path))
+            .last()
+            .map_or(header.origin(), |(_, uid)| uid)
     }
 
     pub(super) fn is_clean_up(&self) -> bool {

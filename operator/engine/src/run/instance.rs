@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::Timestamp;
 use macro_rules_attribute::apply;
 use remit_api::{
-    Artifact, Failure, NodeStatus, Phase, SkipReason,
+    Artifact, CheckpointStatus, Failure, NodeStatus, Phase, SkipReason,
     protocol::{Allowance, Executor},
 };
 use serde_json::Value;
@@ -46,11 +46,11 @@ pub struct Instance {
 pub struct Past {
     /// How often it has asked for a Decision.
     pub openings: u32,
-    /// How often a revision has sent it back.
+    /// How often a revision has sent it back after it began.
     pub revised: u32,
     /// How often it has sent work back.
     pub revisions_asked: u32,
-    /// Whether it has ever been reset.
+    /// Whether it has ever been reset after it began.
     pub reset: bool,
 }
 
@@ -188,10 +188,25 @@ impl Instance {
 
     /// Takes it out of the run, but for what it has used and who has decided on it.
     pub fn reset(&mut self) {
-        let NodeStatus { name, attempts, decisions, tokens, cost_usd, .. } = std::mem::take(&mut self.status);
+        let NodeStatus { name, attempts, decisions, tokens, cost_usd, checkpoint, .. } =
+            std::mem::take(&mut self.status);
+        let withdrawn = || CheckpointStatus {
+            reused: false,
+            reason: "its earlier result was reused, and then withdrawn".to_owned(),
+        };
+        let checkpoint = checkpoint.map(|it| if it.reused { withdrawn() } else { it });
         let (phase, skip_reason) = (Phase::Skipped, Some(SkipReason::RunEnded));
-        let status =
-            NodeStatus { name, phase, skip_reason, attempts, decisions, tokens, cost_usd, ..NodeStatus::default() };
-        *self = Self { status, past: Past { reset: true, ..self.past }, ..Self::default() };
+        let status = NodeStatus {
+            name,
+            phase,
+            skip_reason,
+            attempts,
+            decisions,
+            tokens,
+            cost_usd,
+            checkpoint,
+            ..NodeStatus::default()
+        };
+        *self = Self { status, past: Past { reset: self.past.reset || self.admitted, ..self.past }, ..Self::default() };
     }
 }

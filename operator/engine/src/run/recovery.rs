@@ -26,7 +26,7 @@ static DEFAULT_RULE: RecoveryRule = RecoveryRule {
     supervisor: None,
     person: false,
 };
-/// This many equal failures, among the latest few, end retries and repairs.
+/// This many equal failures, among the latest few, end retries, and repairs once one has been tried.
 const REPEATS: usize = 3;
 const REMEMBERED_FAILURES: usize = 16;
 
@@ -146,9 +146,14 @@ impl<'s> Site<'s, '_> {
         tries.failures.drain(..tries.failures.len().saturating_sub(REMEMBERED_FAILURES));
         let repeats = tries.failures.iter().filter(|it| **it == mark).count() >= REPEATS;
 
-        let rungs: &[Rung] = if repeats { &[Rung::Supervisor] } else { &[Rung::Retry, Rung::Repair, Rung::Supervisor] };
+        let allowed = |rung: Rung| match rung {
+            Rung::Retry if repeats => 0,
+            Rung::Repair if repeats => rule.allows(rung).min(1),
+            _ => rule.allows(rung),
+        };
         let spent = tries.spent.entry(place).or_default();
-        match rungs.iter().copied().find(|rung| spent.get(rung).copied().unwrap_or(0) < rule.allows(*rung)) {
+        let mut rungs = [Rung::Retry, Rung::Repair, Rung::Supervisor].into_iter();
+        match rungs.find(|rung| spent.get(rung).copied().unwrap_or(0) < allowed(*rung)) {
             Some(rung) => {
                 *spent.entry(rung).or_default() += 1;
                 self.slot.enter(Stage::Recovering(setback, rung));

@@ -1,7 +1,15 @@
 //! Sending work back, as gates and supervisors do.
 
-use super::{Mode, Progress, Site, instance::Revision, scope::Stop};
-use crate::{compile::Bench, diagnostic::Field};
+use std::collections::BTreeMap;
+
+use remit_api::NodePath;
+
+use super::{
+    Mode, Progress, Site, State,
+    instance::{Instance, Past, Revision},
+    scope::Stop,
+};
+use crate::{Plan, compile::Bench, diagnostic::Field, selector::Selector};
 
 #[derive(Debug)]
 pub struct Revise {
@@ -37,11 +45,30 @@ impl Revise {
             let (draft, outer) = (other.slot.draft, other.slot.path);
             for path in draft.paths_within(&outer) {
                 let instance = draft.instance_mut(&path);
-                instance.past.revised += 1;
+                instance.past.revised += u32::from(instance.admitted);
                 instance.reset();
             }
             draft.instance_mut(&outer).revision = Some(revision.clone());
         }
         Progress::Moving
+    }
+}
+
+impl State {
+    /// What a retry starts from, so that it goes on with the revised work and not with the draft that was sent back.
+    pub(super) fn revisions(&self, plan: &Plan, from: &Selector) -> BTreeMap<NodePath, Instance> {
+        let is_kept =
+            |path: &NodePath| plan.root.along(path).count() == path.names().count() && !from.reaches(&plan.root, path);
+        let revised =
+            self.instances.iter().filter(|(path, it)| (it.revision.is_some() || it.past.revised > 0) && is_kept(path));
+        let seeds = revised.map(|(path, earlier)| {
+            let mut seed = Instance::default();
+            seed.reset();
+            seed.status.name = path.clone();
+            seed.revision.clone_from(&earlier.revision);
+            seed.past = Past { openings: 0, reset: false, ..earlier.past };
+            (path.clone(), seed)
+        });
+        seeds.collect()
     }
 }

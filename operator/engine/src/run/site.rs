@@ -136,7 +136,7 @@ impl<'s, 'w> Site<'s, 'w> {
         };
         if passed_over {
             Some(SkipReason::NotChosen)
-        } else if self.slot.draft.header.skip.iter().any(|names| self.is_declared_as(names)) {
+        } else if self.slot.draft.header.skip.iter().any(|skipped| skipped.matches(&self.slot.path)) {
             Some(SkipReason::SkippedByRun)
         } else if !behaviour.is_enabled() {
             Some(SkipReason::RoleDisabled)
@@ -247,11 +247,6 @@ impl<'s, 'w> Site<'s, 'w> {
         let graph = self.frame.graph;
         let names = graph.topology.needs(self.id).iter().map(|&id| graph.nodes[id].name.as_str());
         names.zip(self.needs()).filter(|(_, instance)| instance.has_succeeded())
-    }
-
-    /// Whether this is an instance of the node with these names, outermost first.
-    pub fn is_declared_as(&self, names: &[String]) -> bool {
-        !self.is_helper() && self.slot.path.names().eq(names)
     }
 
     pub fn is_helper(&self) -> bool {

@@ -14,17 +14,17 @@ use remit_api::{
 use serde_json::Value;
 
 use super::instance::{Instance, Stage};
-use crate::{Diagnostic, Limits, Plan, check_run, compile::admit_input};
+use crate::{Diagnostic, Limits, Plan, check_run, compile::admit_input, selector::Selector};
 
-/// What is fixed when a run is pinned. Nodes are given by their names, outermost first.
+/// What is fixed when a run is pinned.
 #[apply(stored)]
 pub(crate) struct Header {
     pub run: RunRef,
     pub plan: Digest,
     pub started_at: Timestamp,
     pub ceilings: Envelope,
-    pub skip: Vec<Vec<String>>,
-    pub overrides: Vec<(Vec<String>, Override)>,
+    pub skip: Vec<Selector>,
+    pub overrides: Vec<(Selector, Override)>,
     pub retry: Option<Retry>,
 }
 
@@ -35,9 +35,9 @@ pub(crate) struct Retry {
     pub journal: Option<Digest>,
     /// The UID of the first run in the chain of retries.
     pub origin: String,
-    pub from: Vec<String>,
+    pub from: Selector,
     /// The `from` and the UID of each earlier retry in the chain that had one, oldest first.
-    pub redone: Vec<(Vec<String>, String)>,
+    pub redone: Vec<(Selector, String)>,
 }
 
 /// What changes about the run as a whole.
@@ -102,18 +102,21 @@ impl Changes {
         let blocking: Vec<Diagnostic> =
             check_run(spec, plan.library(), limits).into_iter().filter(Diagnostic::blocks).collect();
         let input = admit_input(spec, &plan.root).ok().filter(|_| blocking.is_empty()).ok_or(blocking)?;
-        let names = |name: Option<&String>| name.and_then(|it| plan.root.locate(it).ok()).map_or(vec![], |it| it.names);
+        let select = |name: Option<&String>| {
+            name.and_then(|it| Selector::locate(&plan.root, it).ok()).map(|it| it.selector).unwrap_or_default()
+        };
         let retry = spec.retry_of.as_ref().map(|retry| Retry {
             run: retry.run.clone(),
             journal: earlier.map(|(_, journal)| journal),
             origin: earlier.map_or(run.uid.as_str(), |(state, _)| state.header.origin()).to_owned(),
-            from: names(retry.from.as_ref()),
+            from: select(retry.from.as_ref()),
             redone: earlier
                 .iter()
                 .flat_map(|(state, _)| state.header.fresh_starts())
-                .map(|(from, uid)| (from.to_vec(), uid.to_owned()))
+                .map(|(from, uid)| (from.clone(), uid.to_owned()))
                 .collect(),
         });
+        let instances = earlier.zip(retry.as_ref()).map(|((state, _), retry)| state.revisions(plan, &retry.from));
         let ledger = Ledger {
             envelope: limits.for_run(plan.root.envelope.as_ref(), spec.envelope.as_ref()),
             usage: Usage::default(),
@@ -127,14 +130,15 @@ impl Changes {
             plan: plan.digest(),
             started_at: now,
             ceilings: limits.ceilings.clone(),
-            skip: spec.skip.iter().map(|name| names(Some(name))).collect(),
-            overrides: spec.overrides.iter().map(|it| (names(it.node.as_ref()), it.clone())).collect(),
+            skip: spec.skip.iter().map(|name| select(Some(name))).collect(),
+            overrides: spec.overrides.iter().map(|it| (select(it.node.as_ref()), it.clone())).collect(),
             retry,
         };
         Ok(Self {
             header: Some(Arc::new(header)),
             ledger: Some(ledger),
             run_input: Some(Arc::new(input)),
+            instances: instances.unwrap_or_default(),
             // A retry works on the commits that the first try saw, or none of its results would hold.
             commits: earlier.map(|(state, _)| state.commits.clone()).unwrap_or_default(),
             ..Self::default()
@@ -149,9 +153,9 @@ impl Changes {
 
 impl Header {
     /// Each `from` in the chain of retries up to this run, with the UID of the run that asked for it.
-    pub fn fresh_starts(&self) -> impl Iterator<Item = (&[String], &str)> {
-        let earlier = self.retry.iter().flat_map(|retry| &retry.redone).map(|(from, uid)| (&from[..], &uid[..]));
-        let own = self.retry.iter().map(|retry| (&retry.from[..], &self.run.uid[..]));
+    pub fn fresh_starts(&self) -> impl Iterator<Item = (&Selector, &str)> {
+        let earlier = self.retry.iter().flat_map(|retry| &retry.redone).map(|(from, uid)| (from, &uid[..]));
+        let own = self.retry.iter().map(|retry| (&retry.from, &self.run.uid[..]));
         earlier.chain(own).filter(|(from, _)| !from.is_empty())
     }
 

@@ -2,7 +2,7 @@
 
 use std::{cell::Cell, collections::BTreeMap};
 
-use remit_api::{Failure, NodePath, Phase};
+use remit_api::{DecisionRecord, Failure, NodePath, Phase};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -87,7 +87,10 @@ impl<'r> Reader<'r> {
             ("run", _) => {
                 let header = self.draft.header;
                 let (run, workflow) = (&header.run, &self.draft.plan.root.name);
-                json!({"name": run.name, "namespace": run.namespace, "uid": run.uid, "workflow": workflow, "startedAt": header.started_at})
+                json!({
+                    "name": run.name, "namespace": run.namespace, "uid": run.uid,
+                    "workflow": workflow, "startedAt": header.started_at,
+                })
             }
             ("revision", _) => json!(self.revision().cloned().unwrap_or_default()),
             ("nodes", _) => self.nodes(graph.topology.visible(self.position), demand, |id| self.frame.path_of(id)),
@@ -145,13 +148,11 @@ impl<'r> Reader<'r> {
                 "outputs" => self.outputs(instance, demand),
                 "failure" => json!(status.failure.as_ref().filter(|_| has_run)),
                 "chosen" => json!(instance.chosen),
-                "decision" => status.decisions.last().filter(|_| has_run).map_or(Value::Null, |it| {
-                    let comment = it.comment.as_deref().unwrap_or_default();
-                    json!({"action": it.action, "by": it.by, "comment": comment, "authenticated": it.authenticated, "time": it.time})
-                }),
+                "decision" => status.decisions.last().filter(|_| has_run).map_or(Value::Null, decision),
                 "results" => {
- let demand = demand.of(Demand::EACH).unwrap_or(Demand::whole());
- (0..iterations).map(|index| self.body(id, path, index, demand)).collect() }
+                    let demand = demand.of(Demand::EACH).unwrap_or(Demand::whole());
+                    (0..iterations).map(|index| self.body(id, path, index, demand)).collect()
+                }
                 "last" => iterations.checked_sub(1).map_or(Value::Null, |index| self.body(id, path, index, demand)),
                 _ => return None,
             })
@@ -167,4 +168,9 @@ impl<'r> Reader<'r> {
             (self.loaded.get() <= MAX_LOADED_BYTES).then(|| demand.pick(&self.draft.load(held)))
         })
     }
+}
+
+fn decision(DecisionRecord { action, by, authenticated, comment, time }: &DecisionRecord) -> Value {
+    let comment = comment.as_deref().unwrap_or_default();
+    json!({"action": action, "by": by, "comment": comment, "authenticated": authenticated, "time": time})
 }

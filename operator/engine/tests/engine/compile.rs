@@ -46,6 +46,8 @@ fn refuses_a_broken_shape() {
         {name: a, required: true, when: 'true', TASK} => a required node has no `when`
         {name: a, required: true, agent: {role: retired}} => its role is disabled
         {name: g, approval: {}, onFailure: Continue} => cannot take `onFailure: Continue`
+        {name: b, branch: {cases: [{when: input.x, to: [l]}], default: [r]}}, {name: l, TASK}, {name: r, TASK}, {name: end, TASK} => needs only "r"
+        {name: b, branch: {cases: [{when: input.x, to: [l]}]}}, {name: l, TASK}, {name: tidy, always: true, TASK} => needs only "l"
         {name: s, subworkflow: {workflow: gated}, onFailure: Continue} => holds a gate
         {name: b, onFailure: Continue, branch: {cases: [{when: input.x, to: [g]}]}}, {name: g, approval: {}} => chooses the way to
         {name: g, approval: {approvers: {users: [one]}, minApprovals: 2}} => more than there are approvers
@@ -170,6 +172,7 @@ fn refuses_a_run_that_asks_too_much() {
         {envelope: {maxNodeExecutions: 3}} => the cheapest path needs 4
         {skip: [fixed]} => spec.skip[0]: \"fixed\" is or holds a required node
         {skip: [people]} => is or holds a required node or a gate
+        {skip: ['sub[0].tidy']} => is not an iteration of a loop
         {skip: [sub.tdy]} => did you mean \"tidy\"?
         {overrides: [{node: fixed, model: gpt-5}]} =>
         {overrides: [{node: fixed, worker: {type: command, command: [x]}}]} => its worker is fixed

@@ -110,7 +110,7 @@ fn a_fuse_makes_one_result_by_its_rule() {
         ("{rule: First}", ["1", "2", "3"], "A 1"),
         ("{rule: Best, by: candidate.outputs.v}", ["1", "3", "3"], "B 3"),
         ("{rule: Vote}", ["1", "2", "3"], "B 2"),
-        ("{rule: Vote, by: candidate.outputs.v}", ["1", "2", "1"], "A 1"),
+        ("{rule: Vote, by: candidate.outputs.v}", ["1", "2", "1.0"], "A 1"),
         ("{rule: Vote, by: candidate.outputs.v}", ["1", "2", "3"], "NodeFailed: m: the vote is a tie between 1 and 2"),
         ("{rule: Merge}", ["{l: [1]}", "{l: [2], k: 0}", "{k: 0}"], r#" {"k":0,"l":[1,2]}"#),
         (

@@ -106,6 +106,12 @@ fn a_long_stretch_with_no_workers_takes_several_steps() {
 }
 
 #[test]
+fn a_run_may_skip_a_node_in_one_iteration_only() {
+    let sim = Sim::with(EACH, "{input: {items: [p, q]}, skip: ['l[1].a']}");
+    assert_eq!(sim.phases(), "Running: l=Running l[0].a=Running l[1].a=SkippedByRun");
+}
+
+#[test]
 fn a_loops_timeout_stops_what_is_inside() {
     let mut sim =
         Sim::new("nodes: [{name: l, timeout: 1m, onFailure: Fail, loop: {count: 2}}, {name: a, inside: l, TASK}]");

@@ -48,12 +48,14 @@ fn pauses_double_up_to_their_limit_less_a_jitter() {
 
 #[test]
 fn the_same_failure_three_times_escalates() {
-    let mut sim = recovering("[{retry: {max: 9}, repair: {role: helper}, person: true}]");
+    let mut sim = recovering("[{retry: {max: 9}, repair: {role: helper, max: 9}, person: true}]");
     for message in ["same", "other", "same", "same"] {
         sim.fail("a", Tests, message);
         sim.pass("1m");
     }
-    assert_eq!((sim.phases().as_str(), sim.node("a").attempts), ("DeadLettered: a=DeadLettered", 4));
+    sim.ok("a:repair");
+    sim.fail("a", Tests, "same");
+    assert_eq!(sim.phases(), "DeadLettered: a=DeadLettered a:repair=Succeeded");
 }
 
 #[test]

@@ -14,7 +14,11 @@ pub fn write(path: &Path, results: &[(&Suite, Vec<Outcome>)]) -> Result<()> {
         cases.add_test_cases(outcomes.iter().map(|outcome| test_case(&suite.name, outcome)));
         report.add_test_suite(cases);
     }
-    fs::write(path, report.to_string()?).with_context(|| format!("cannot write {}", path.display()))
+    let xml = report.to_string()?;
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, xml))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn test_case(suite: &str, Outcome { case, position, failure }: &Outcome) -> TestCase {
