@@ -28,6 +28,15 @@ const GRACE: Duration = Duration::from_secs(5);
 const LINGER: Duration = Duration::from_secs(1);
 const MAX_TAIL: usize = 700;
 
+/// A static program has this only if something names it. Without it, `Command` copies the whole runner with `fork` to
+/// start a program in another folder.
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+#[used]
+static SPAWN_IN_FOLDER: unsafe extern "C" fn(
+    *mut libc::posix_spawn_file_actions_t,
+    *const libc::c_char,
+) -> libc::c_int = libc::posix_spawn_file_actions_addchdir_np;
+
 /// Killed when dropped, so also when the attempt's future is.
 pub struct Process {
     child: Child,

@@ -3,12 +3,14 @@
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use anyhow::{Context as _, Result};
+use futures::{StreamExt as _, stream::FuturesUnordered};
 use remit_api::{
     Machine,
     protocol::{Assignment, AttemptRef, HEARTBEAT, machine::RunnerClaim},
 };
 use tokio::{
     sync::{Notify, watch},
+    task::spawn_blocking,
     time::{Instant, sleep, sleep_until, timeout},
 };
 use tokio_util::task::TaskTracker;
@@ -37,6 +39,10 @@ const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(5);
 /// Refusals of the key in a row. Fewer may come of a rotation beside the daemon.
 const MAX_DENIALS: u32 = 3;
+/// A claim waits for a write, so a large machine keeps one open for every so many of its places.
+const PLACES_PER_CLAIM: u32 = 4;
+/// Half of what the gateway allows, since those of a dead connection linger there.
+const MAX_OPEN_CLAIMS: u32 = 16;
 
 struct Daemon {
     holder: Holder,
@@ -45,14 +51,22 @@ struct Daemon {
     places: Places,
     /// Told when one of them ends.
     freed: Arc<Notify>,
-    /// The outbox whose key the next attempt gets. A claim that had no answer may have bound one to it already.
-    next: Outbox,
+    /// The outboxes whose keys the next attempts get. A claim that had no answer may have bound one to any of them.
+    next: Vec<Outbox>,
+    denials: u32,
     policy_trouble: Trouble,
     link_trouble: Trouble,
 }
 
 /// How the machine stands, and whether it asks for work.
 type Standing = (Machine, bool);
+
+struct Answer {
+    outbox: Option<Outbox>,
+    assignment: Option<Assignment>,
+    /// When to ask again, so that a gateway that answers at once is not flooded.
+    next_start: Instant,
+}
 
 pub async fn serve(runner: &Runner, orders: Orders) -> Result<()> {
     let state = runner.state.clone();
@@ -63,18 +77,16 @@ pub async fn serve(runner: &Runner, orders: Orders) -> Result<()> {
     let (link, program) = (pairing.link()?, runner.program.clone());
     let holder = Holder { state: state.clone(), link, binding: pairing.binding, program, orders: orders.clone() };
     let (surveys, survey) = watch::channel(Survey::take().await);
-    let (attempts, next) = (TaskTracker::new(), Outbox::new(&state));
-    let (places, freed, policy_trouble, link_trouble) = Default::default();
-    let mut daemon =
-        Daemon { holder, survey, attempts: attempts.clone(), places, freed, next, policy_trouble, link_trouble };
+    let (attempts, places, freed, next, denials, policy_trouble, link_trouble) = Default::default();
+    let mut daemon = Daemon { holder, survey, attempts, places, freed, next, denials, policy_trouble, link_trouble };
 
     let outcome = tokio::select! {
         outcome = daemon.run() => outcome,
         never = upkeep(&state, surveys) => match never {},
     };
     orders.stop.cancel();
-    attempts.close();
-    attempts.wait().await;
+    daemon.attempts.close();
+    daemon.attempts.wait().await;
     outcome
 }
 
@@ -117,7 +129,7 @@ impl Daemon {
                 Ok((_, receipt)) if outbox.has_key() => {
                     self.spawn(&receipt.attempt, outbox.clone(), self.holder.clone().hand_in(outbox));
                 }
-                _ if outbox.has_key() && !outbox.is_claimed() && outbox.key().is_ok() => self.next = outbox,
+                _ if outbox.has_key() && !outbox.is_claimed() && outbox.key().is_ok() => self.next.push(outbox),
                 _ => outbox.discard(),
             }
         }
@@ -125,16 +137,12 @@ impl Daemon {
     }
 
     async fn claim_for_ever(&mut self) -> Revoked {
-        let mut denials = 0;
         loop {
-            let Err(error) = self.turn().await else {
-                denials = 0;
-                continue;
-            };
+            let Err(error) = self.turn().await else { continue };
             match Revoked::by(&error) {
-                Some(revoked) if denials + 1 == MAX_DENIALS => return revoked,
-                Some(_) => denials += 1,
-                None => denials = 0,
+                Some(revoked) if self.denials + 1 == MAX_DENIALS => return revoked,
+                Some(_) => self.denials += 1,
+                None => self.denials = 0,
             }
             // The certificates may have rotated, or the clock been set. If this fails too, it has the better cause.
             let cause = self.holder.link.greet().await.err().unwrap_or(error);
@@ -142,37 +150,48 @@ impl Daemon {
         }
     }
 
-    /// One claim. It is given up as soon as what it says is no longer true.
+    /// Keeps claims open. They are given up as soon as what they say is no longer true, or the key is due.
     async fn turn(&mut self) -> Result<()> {
-        let Holder { state, link, binding, .. } = self.holder.clone();
-        if Pairing::read(&state)?.is_due() {
-            let key = Pairing::rotate(&state, &link, Pairing::is_due).await?;
+        let holder = self.holder.clone();
+        if Pairing::read(&holder.state)?.is_due() {
+            let key = Pairing::rotate(&holder.state, &holder.link, Pairing::is_due).await?;
             tracing::info!("the machine's key is now {key}");
         }
-        let (key, standing) = (Pairing::read(&state)?.key()?, self.standing());
-        let (machine, has_room) = standing.clone();
-        let claim = RunnerClaim { key: if has_room { Some(self.next.key()?.public_key()) } else { None }, machine };
-        // For a gateway that answers at once.
-        let earliest = Instant::now() + if has_room { FIRST_PAUSE } else { HEARTBEAT.into() };
-        let offer = tokio::select! {
-            biased;
-            offer = link.claim(&binding, &key, &claim) => offer?,
-            () = self.change_from(&standing) => return Ok(()),
-        };
-        self.link_trouble.clear("the gateway answers again");
-        if let Some(assignment) = offer.filter(|_| has_room) {
-            return self.start(assignment);
+        let standing = self.standing();
+        let (machine, has_room) = &standing;
+        let wanted = (machine.capacity / PLACES_PER_CLAIM).clamp(1, MAX_OPEN_CLAIMS) as usize;
+        self.next.resize_with(wanted.max(self.next.len()), || Outbox::new(&holder.state));
+        let ask = |outbox, start| claim(holder.clone(), outbox, machine.clone(), start);
+        let outboxes = if *has_room { self.next.iter().cloned().map(Some).collect() } else { vec![None] };
+        let mut open: FuturesUnordered<_> = outboxes.into_iter().map(|outbox| ask(outbox, None)).collect();
+        loop {
+            let Answer { outbox, assignment, next_start } = tokio::select! {
+                biased;
+                Some(answer) = open.next() => answer?,
+                () = self.change_from(&standing) => return Ok(()),
+            };
+            self.denials = 0;
+            self.link_trouble.clear("the gateway answers again");
+            match (outbox, assignment) {
+                (Some(outbox), Some(assignment)) => {
+                    self.start(outbox, assignment)?;
+                    if self.next.len() < wanted {
+                        let outbox = Outbox::new(&holder.state);
+                        self.next.push(outbox.clone());
+                        open.push(ask(Some(outbox), None));
+                    }
+                }
+                (outbox, _) => open.push(ask(outbox, Some(next_start))),
+            }
+            if self.standing() != standing || Pairing::read(&holder.state)?.is_due() {
+                return Ok(());
+            }
         }
-        tokio::select! {
-            () = sleep_until(earliest) => {}
-            () = self.change_from(&standing) => {}
-        }
-        Ok(())
     }
 
-    fn start(&mut self, assignment: Assignment) -> Result<()> {
-        self.holder.accept(&self.next, &assignment)?;
-        let outbox = std::mem::replace(&mut self.next, Outbox::new(&self.holder.state));
+    fn start(&mut self, outbox: Outbox, assignment: Assignment) -> Result<()> {
+        self.holder.accept(&outbox, &assignment)?;
+        self.next.retain(|unused| *unused != outbox);
         let (policy, attempt) = (self.policy(), assignment.attempt.clone());
         let machine = self.survey.borrow().machine(&policy, false);
         let holding = self.holder.clone().run(outbox.clone(), assignment, policy, machine, self.places.join_queue());
@@ -203,8 +222,11 @@ impl Daemon {
     }
 
     async fn change_from(&mut self, standing: &Standing) {
-        while self.standing() == *standing {
+        loop {
             timeout(GLANCE, self.freed.notified()).await.ok();
+            if self.standing() != *standing {
+                return;
+            }
         }
     }
 
@@ -225,6 +247,21 @@ impl Daemon {
         }
         policy.unwrap_or_default()
     }
+}
+
+/// One claim, sent no sooner than `start`. With no outbox it asks for nothing.
+async fn claim(holder: Holder, outbox: Option<Outbox>, machine: Machine, start: Option<Instant>) -> Result<Answer> {
+    if let Some(start) = start {
+        sleep_until(start).await;
+    }
+    let key = match outbox.clone() {
+        Some(outbox) => Some(spawn_blocking(move || outbox.key()).await??.public_key()),
+        None => None,
+    };
+    let next_start = Instant::now() + if key.is_some() { FIRST_PAUSE } else { HEARTBEAT.into() };
+    let own_key = Pairing::read(&holder.state)?.key()?;
+    let assignment = holder.link.claim(&holder.binding, &own_key, &RunnerClaim { key, machine }).await?;
+    Ok(Answer { outbox, assignment, next_start })
 }
 
 async fn upkeep(state: &State, surveys: watch::Sender<Survey>) -> Infallible {

@@ -1,6 +1,6 @@
 //! Holds one attempt, from its claim until the gateway has its result or says that it is over.
 
-use std::{future::pending, path::PathBuf, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::pending, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use remit_api::{
@@ -38,6 +38,8 @@ use crate::{
 const MAX_SILENCE: Duration = Duration::from_mins(15);
 /// How long a daemon that must stop still tries to hand in a result.
 const GRACE: Duration = Duration::from_secs(5);
+/// A result that the gateway has committed by then needs no sync here.
+const SYNC_AFTER: Duration = Duration::from_millis(100);
 
 /// What all of a daemon's attempts share.
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl Holder {
         let failure = Failure::new(FailureClass::Environment, "the Runner ended before the work did");
         // Nobody would know what it had used by then.
         let receipt = Receipt { spend: Spend::default(), ..blank_receipt(assignment, executor) };
-        outbox.put_receipt(Receipt { failure: Some(failure), ..receipt })
+        outbox.put_claim(Receipt { failure: Some(failure), ..receipt })
     }
 
     pub async fn run(
@@ -100,6 +102,7 @@ impl Holder {
         let sent = tokio::select! {
             biased;
             sent = self.insist(&outbox, &remote) => Some(sent),
+            never = sync_soon(outbox.clone()) => match never {},
             () = async { self.orders.stop.cancelled().await; sleep(GRACE).await } => None,
             loss = self.beat_while_staying(&remote) => matches!(loss, Loss::Gone).then_some(Err(GatewayError::Gone)),
         };
@@ -225,6 +228,12 @@ impl Holder {
     fn executor_name(&self) -> String {
         format!("{MACHINE_PREFIX}{}", self.binding.name)
     }
+}
+
+async fn sync_soon(outbox: Outbox) -> Infallible {
+    sleep(SYNC_AFTER).await;
+    tokio::task::spawn_blocking(move || outbox.sync_receipt()).await.ok();
+    pending().await
 }
 
 /// Renews the lease, until the attempt is over or no heartbeat has got through for `patience`.

@@ -3,16 +3,19 @@
 //! ```text
 //! attempts/ID/
 //!   key             there before the claim is sent
-//!   receipt.json    there before the work starts, and at first says that it was cut short
+//!   claim.json      empty until the claim is answered; then, before the work starts, a receipt that it was cut short
+//!   receipt.json    what came of it. If a loss of power has torn this, `claim.json` counts.
 //!   log/SEQUENCE    batches that are not yet stored
 //!   HEX             outputs and the bundle that are not yet stored
 //! ```
 
 use std::{
-    env, fs,
+    env,
+    fs::{self, File},
+    io::{self, Write as _},
     os::unix::fs::{DirBuilderExt as _, PermissionsExt as _},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, Mutex, PoisonError},
 };
 
 use anyhow::{Context as _, Result};
@@ -30,39 +33,78 @@ use super::state::{self, State};
 use crate::{Gateway, GatewayError, RemoteGateway};
 
 #[derive(Clone)]
-pub struct Outbox(PathBuf);
+pub struct Outbox {
+    folder: PathBuf,
+    key: Arc<Mutex<Option<Arc<SigningKey>>>>,
+}
+
+impl PartialEq for Outbox {
+    fn eq(&self, other: &Self) -> bool {
+        self.folder == other.folder
+    }
+}
 
 impl Outbox {
     pub fn new(state: &State) -> Self {
-        Self(state.attempts().join(Uuid::new_v4().simple().to_string()))
+        Self::at(state.attempts().join(Uuid::new_v4().simple().to_string()))
+    }
+
+    fn at(folder: PathBuf) -> Self {
+        Self { folder, key: Arc::default() }
     }
 
     pub fn all(state: &State) -> Result<Vec<Self>> {
-        Ok(state::entries(&state.attempts())?.into_iter().filter(|path| path.is_dir()).map(Self).collect())
+        Ok(state::entries(&state.attempts())?.into_iter().filter(|path| path.is_dir()).map(Self::at).collect())
     }
 
     pub fn has_key(&self) -> bool {
-        self.0.join("key").exists()
+        self.folder.join("key").exists()
     }
 
     pub fn is_claimed(&self) -> bool {
-        self.has_key() && self.receipt_file().exists()
+        self.has_key() && self.claim_file().metadata().is_ok_and(|it| it.len() > 0)
     }
 
     /// It is made the first time that it is asked for.
     pub fn key(&self) -> Result<Arc<SigningKey>> {
-        fs::create_dir_all(self.0.join("log")).with_context(|| format!("cannot make {}", self.0.display()))?;
-        Ok(Arc::new(SigningKey::from_pkcs8(&state::key_in(&self.0.join("key"))?)?))
+        let mut known = self.key.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(key) = &*known {
+            return Ok(key.clone());
+        }
+        // The key's write syncs the folder, so that a claim later has only its own file to sync.
+        fs::create_dir_all(self.folder.join("log"))
+            .and_then(|()| File::options().append(true).create(true).open(self.claim_file()))
+            .with_context(|| format!("cannot make {}", self.folder.display()))?;
+        let key = SigningKey::from_pkcs8(&state::key_in(&self.folder.join("key"))?)?;
+        Ok(known.insert(Arc::new(key)).clone())
     }
 
     pub fn receipt(&self) -> Result<(Signed, Receipt)> {
-        let signed: Signed = serde_json::from_slice(&fs::read(self.receipt_file())?)?;
+        let signed = match state::read(&self.receipt_file())?.map(|json| serde_json::from_slice::<Signed>(&json)) {
+            Some(Ok(signed)) => signed,
+            Some(Err(_)) | None => serde_json::from_slice(&fs::read(self.claim_file())?)?,
+        };
         let receipt = signed.unverified::<Statement>()?.into_receipt().context("it is not a receipt")?;
         Ok((signed, receipt))
     }
 
+    /// Uses up the key. `receipt` counts until there is another.
+    pub fn put_claim(&self, receipt: Receipt) -> Result<()> {
+        let (json, path) = (self.sign(receipt)?, self.claim_file());
+        File::create(&path)
+            .and_then(|mut file| file.write_all(&json).and_then(|()| file.sync_all()))
+            .with_context(|| format!("cannot write {}", path.display()))
+    }
+
     pub fn put_receipt(&self, receipt: Receipt) -> Result<()> {
-        self.put_signed(&Signed::new(&Statement::from(receipt), &*self.key()?))
+        state::write(&self.receipt_file(), self.sign(receipt)?.as_slice())
+    }
+
+    pub fn sync_receipt(&self) {
+        match [&self.receipt_file(), &self.folder].into_iter().try_for_each(|path| File::open(path)?.sync_all()) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => tracing::warn!("cannot sync a result: {error}"),
+            _ => {}
+        }
     }
 
     /// Not in the Runner's folder, since tools look for their settings in every folder above them.
@@ -87,13 +129,13 @@ impl Outbox {
     /// The key goes first, so that no crash leaves it looking unused.
     pub fn discard(&self) {
         self.remove_work_folder();
-        let removed = state::remove(&self.0.join("key")).and_then(|()| Ok(fs::remove_dir_all(&self.0)?));
-        removed.unwrap_or_else(|error| tracing::warn!("cannot remove {}: {error:#}", self.0.display()));
+        let removed = state::remove(&self.folder.join("key")).and_then(|()| Ok(fs::remove_dir_all(&self.folder)?));
+        removed.unwrap_or_else(|error| tracing::warn!("cannot remove {}: {error:#}", self.folder.display()));
     }
 
     /// A batch that is refused is dropped: a log that cannot be stored does not fail the work.
     pub async fn send_log(&self, gateway: &RemoteGateway) -> Result<(), GatewayError> {
-        for file in state::entries(&self.0.join("log")).map_err(failed)? {
+        for file in state::entries(&self.folder.join("log")).map_err(failed)? {
             // A file that is still being written has a name that starts with a dot.
             let is_whole = file.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
             let json = fs::read(&file).ok().filter(|_| is_whole);
@@ -113,7 +155,7 @@ impl Outbox {
         let (signed, receipt) = self.receipt().map_err(failed)?;
         let outputs = receipt.artifacts.iter().map(|artifact| &artifact.digest);
         for digest in outputs.chain(receipt.change.as_ref().map(|change| &change.head.bundle)) {
-            let file = self.0.join(digest.hex());
+            let file = self.folder.join(digest.hex());
             if file.exists() {
                 gateway.upload(digest, &file).await?;
                 state::remove(&file).map_err(failed)?;
@@ -122,16 +164,20 @@ impl Outbox {
         gateway.complete(&signed).await
     }
 
-    fn put_signed(&self, receipt: &Signed) -> Result<()> {
-        state::write(&self.receipt_file(), serde_json::to_vec(receipt)?.as_slice())
+    fn sign(&self, receipt: Receipt) -> Result<Vec<u8>> {
+        Ok(serde_json::to_vec(&Signed::new(&Statement::from(receipt), &*self.key()?))?)
+    }
+
+    fn claim_file(&self) -> PathBuf {
+        self.folder.join("claim.json")
     }
 
     fn receipt_file(&self) -> PathBuf {
-        self.0.join("receipt.json")
+        self.folder.join("receipt.json")
     }
 
     fn work_folder(&self) -> PathBuf {
-        env::temp_dir().join(format!("remit-{}", self.0.file_name().unwrap_or_default().display()))
+        env::temp_dir().join(format!("remit-{}", self.folder.file_name().unwrap_or_default().display()))
     }
 }
 
@@ -164,7 +210,7 @@ impl Gateway for Spool {
 
     async fn log(&self, batch: &LogBatch) -> Result<(), GatewayError> {
         let (name, json) = (format!("log/{:06}", batch.sequence), serde_json::to_vec(batch).map_err(failed)?);
-        self.store(move |outbox| state::write(&outbox.0.join(name), json.as_slice())).await?;
+        self.store(move |outbox| state::write(&outbox.folder.join(name), json.as_slice())).await?;
         self.logged.notify_one();
         Ok(())
     }
@@ -179,12 +225,13 @@ impl Gateway for Spool {
 
     async fn upload(&self, digest: &Digest, from: &Path) -> Result<(), GatewayError> {
         let (name, from) = (digest.hex(), from.to_owned());
-        self.store(move |outbox| state::write(&outbox.0.join(name), fs::File::open(from)?)).await
+        self.store(move |outbox| state::write(&outbox.folder.join(name), File::open(from)?)).await
     }
 
+    /// It outlasts the daemon from here on, and the machine's power once [`Outbox::sync_receipt`] has run.
     async fn complete(&self, receipt: &Signed) -> Result<(), GatewayError> {
-        let receipt = receipt.clone();
-        self.store(move |outbox| outbox.put_signed(&receipt)).await
+        let json = serde_json::to_vec(receipt).map_err(failed)?;
+        self.store(move |outbox| Ok(fs::write(outbox.receipt_file(), json)?)).await
     }
 }
 

@@ -94,7 +94,9 @@ impl Machine {
 
     /// Landlock cannot deny, so a folder that holds a private one is granted by its other entries.
     fn public_parts(&self, wanted: Vec<PathBuf>) -> BTreeSet<PathBuf> {
-        let mut wanted: Vec<_> = wanted.into_iter().filter_map(|path| path.canonicalize().ok()).collect();
+        // Most are repeated or missing, and resolving one takes a system call for each of its parts.
+        let present = BTreeSet::from_iter(wanted).into_iter().filter(|path| path.exists());
+        let mut wanted: Vec<_> = present.filter_map(|path| path.canonicalize().ok()).collect();
         let mut granted = BTreeSet::new();
         while let Some(path) = wanted.pop() {
             if !self.private.iter().any(|private| private.starts_with(&path)) {

@@ -94,7 +94,7 @@ impl Machine {
     /// How many attempts the daemon keeps a receipt for, since it has not been told that they are over.
     pub fn held_attempts(&self) -> usize {
         let outboxes = fs::read_dir(self.path("state/runner/attempts")).unwrap().flatten();
-        outboxes.filter(|outbox| outbox.path().join("receipt.json").exists()).count()
+        outboxes.filter(|outbox| outbox.path().join("claim.json").metadata().is_ok_and(|it| it.len() > 0)).count()
     }
 
     /// Runs a line as its owner would paste it.

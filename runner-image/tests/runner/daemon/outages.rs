@@ -1,6 +1,6 @@
 //! Restarts, a lost network, and draining.
 
-use std::{fs, io};
+use std::{collections::BTreeSet, fs, io};
 
 use axum::http::StatusCode;
 use remit_api::{FailureClass::Environment, protocol::Spend};
@@ -44,6 +44,11 @@ async fn work_that_a_crash_cut_short_is_reported_and_not_run_again() {
     let worker = trial.gateway.first_line().await;
     daemon.kill().await.unwrap();
     until_ended(&worker).await;
+    // As a loss of power may leave a result that was not yet synced.
+    let outboxes = fs::read_dir(machine.path("state/runner/attempts")).unwrap();
+    for outbox in outboxes {
+        fs::write(outbox.unwrap().path().join("receipt.json"), "{").unwrap();
+    }
 
     machine.open_gate();
     let _daemon = machine.start();
@@ -65,6 +70,31 @@ async fn a_claim_whose_reply_is_lost_is_made_again_after_a_restart() {
     gateway.books().losing_replies = None;
     let _daemon = machine.start();
     gateway.outcome(&trial).await.succeeded();
+}
+
+#[tokio::test]
+async fn a_large_machine_asks_with_several_keys_and_keeps_each_over_a_restart() {
+    let machine = Machine::paired("capacity: 12").await;
+    let keys = || -> BTreeSet<_> {
+        let outboxes = fs::read_dir(machine.path("state/runner/attempts")).unwrap().flatten();
+        outboxes.filter_map(|outbox| fs::read(outbox.path().join("key")).ok()).collect()
+    };
+    let (gateway, mut daemon) = (&machine.gateway, machine.start());
+    let before = until(|| Some(keys()).filter(|keys| keys.len() == 3)).await;
+    daemon.kill().await.unwrap();
+
+    let _daemon = machine.start();
+    let trials = [(); 7].map(|()| Trial::shell("true"));
+    gateway.run(&trials[0]).await.succeeded();
+    machine.until_idle().await;
+    assert_eq!(keys().intersection(&before).count(), 2);
+    for trial in &trials[1..] {
+        gateway.offer(trial);
+    }
+    for trial in &trials {
+        gateway.outcome(trial).await.succeeded();
+    }
+    machine.until_idle().await;
 }
 
 #[tokio::test]
