@@ -31,14 +31,14 @@ use std::{
 
 use jiff::Timestamp;
 use remit_api::{
-    Failure, NodePath,
+    Failure, NodePath, WorkflowRun,
     protocol::{AttemptRef, Price, RunRef},
     signing::SigningKey,
 };
 use remit_engine::{Event, Limits, Prices};
 pub use remit_engine::{Notice, ObjectWatch, Prospect, Refusal};
 use remit_store::Store;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
@@ -54,6 +54,9 @@ use self::{
     plans::Plans,
     task::{Reply, Request, Task},
 };
+
+/// A flood of new runs waits its turn, so that it takes little memory and holds up none that is under way.
+const STARTS_AT_ONCE: usize = 16;
 
 /// An installation's settings.
 #[derive(Clone, Debug, Default)]
@@ -77,6 +80,7 @@ struct Shared<H> {
     plans: Plans,
     dispatcher: OnceLock<Box<dyn Dispatcher>>,
     tasks: Mutex<HashMap<RunKey, mpsc::UnboundedSender<Request>>>,
+    starts: Arc<Semaphore>,
     tracker: TaskTracker,
     stop: CancellationToken,
 }
@@ -92,12 +96,32 @@ impl<H: Host> Driver<H> {
     pub fn new(host: Arc<H>, store: Store, key: Arc<SigningKey>, settings: Settings) -> Self {
         let (limits, prices) = (settings.limits, Prices::with(settings.prices));
         let (leases, plans, dispatcher, tasks, tracker, stop) = Default::default();
-        Self(Arc::new(Shared { host, store, key, limits, prices, leases, plans, dispatcher, tasks, tracker, stop }))
+        let starts = Arc::new(Semaphore::new(STARTS_AT_ONCE));
+        Self(Arc::new(Shared {
+            host,
+            store,
+            key,
+            limits,
+            prices,
+            leases,
+            plans,
+            dispatcher,
+            tasks,
+            starts,
+            tracker,
+            stop,
+        }))
     }
 
     /// Has the run read again: it was created, changed or deleted, or something that it waits for has come.
     pub fn wake(&self, key: RunKey) {
         self.send(key, Request::Wake);
+    }
+
+    /// As [`Self::wake`], for a run as a watch has shown it. One with no status yet is not read again.
+    pub fn adopt(&self, key: RunKey, run: WorkflowRun) {
+        let is_new = run.status.is_none() && run.metadata.deletion_timestamp.is_none();
+        self.send(key, if is_new { Request::Adopt(Box::new(run)) } else { Request::Wake });
     }
 
     /// As [`Self::wake`], but returns only once the run's status is up to date.

@@ -116,8 +116,9 @@ impl<H: Host> Driver<H> {
         let first =
             Changes::pin(&plan, id, spec, self.limits(), earlier.as_ref().map(|(state, head)| (state, *head)), now);
         let first = first.map_err(Obstacle::Found)?;
-        self.store_plan(namespace, &plan).await?;
-        let head = journal::append(&self.0.store.project(namespace), None, now, &first).await?;
+        let project = self.0.store.project(namespace);
+        let (_, head) =
+            tokio::try_join!(self.store_plan(namespace, &plan), journal::append(&project, None, now, &first))?;
         Ok((self.0.plans.share(plan), State::new(first).ok_or_else(|| unavailable("the run has no beginning"))?, head))
     }
 

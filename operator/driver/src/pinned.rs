@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
+use bytes::Bytes;
+use futures::{TryFutureExt as _, future::try_join_all};
 use remit_api::{Digest, WorkflowRun};
 use remit_engine::{Event, Need, Plan, Refusal, State, Step, World, advance};
 use remit_store::{Project, Shelf};
@@ -69,7 +71,15 @@ impl<H: Host> Pinned<H> {
     }
 
     /// Stores the step's changes, and applies them. They count only once status names the new `head`.
-    pub async fn record(&mut self, step: &mut Step) -> Result<(), Refusal> {
+    ///
+    /// So the receipts that they name can be stored at the same time.
+    pub async fn record(&mut self, step: &mut Step, receipts: &[Bytes]) -> Result<(), Refusal> {
+        let project = self.project.clone();
+        let receipts = try_join_all(receipts.iter().map(|receipt| project.put(Shelf::Receipts, receipt.clone())));
+        tokio::try_join!(receipts.map_err(unavailable), self.append(step)).map(drop)
+    }
+
+    async fn append(&mut self, step: &mut Step) -> Result<(), Refusal> {
         if let Some(bytes) = step.artifact.take() {
             self.project.put(Shelf::Artifacts, bytes.into()).await.map_err(unavailable)?;
         }

@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use remit_api::{
     Digest, Duration,
     protocol::{Assignment, AttemptRef, Executor, LogBatch, MAX_LOG_BATCHES, Proof, Question, Reply},
     signing::Signed,
 };
 use remit_engine::{Event, Refusal, Report};
-use remit_store::{ByteStream, Project, Shelf, StoreError};
+use remit_store::{ByteStream, Project, StoreError};
 use tokio::time::timeout;
 
-use crate::{Driver, Host, evidence, receipts, unavailable};
+use crate::{Driver, Host, evidence, receipts, task::Request, unavailable};
 
 /// An hour, and five minutes for a clock that is ahead.
 const LONGEST_PROOF: Duration = Duration::from_secs(65 * 60);
@@ -143,9 +144,9 @@ impl<H: Host> Session<H> {
         // A claim that the check has refuted is kept as evidence, but not vouched for.
         let is_refuted = claims_success && report.failure.is_some();
         let signed = if is_refuted { signed } else { signed.countersign(&self.driver.0.key) };
-        let stored = self.project().put(Shelf::Receipts, serde_json::json!(signed).to_string().into()).await;
-        let report = Report { receipt: Some(stored.map_err(unavailable)?), ..report };
-        self.driver.tell(&self.attempt().run, Some(Event::Reported(self.attempt().clone(), Box::new(report)))).await
+        let (attempt, receipt) = (self.attempt().clone(), Bytes::from(serde_json::json!(signed).to_string()));
+        let report = Box::new(Report { receipt: Some(Digest::of(&receipt)), ..report });
+        self.driver.ask((&attempt.run).into(), |reply| Request::Report { attempt, report, receipt, reply }).await
     }
 
     fn renew(&self) {

@@ -2,12 +2,13 @@
 
 use std::{collections::BTreeSet, time::Duration};
 
+use bytes::Bytes;
 use jiff::Timestamp;
 use remit_api::{
     DecisionSpec, Digest, Identity, NodePath, Stamp, WorkflowRun,
     protocol::{AttemptRef, RunRef},
 };
-use remit_engine::{Event, Refusal};
+use remit_engine::{Event, Refusal, Report};
 use tokio::{
     sync::{mpsc::UnboundedReceiver, oneshot},
     time::{Instant, sleep_until},
@@ -24,6 +25,10 @@ pub type Reply<T> = oneshot::Sender<Result<T, Refusal>>;
 pub enum Request {
     /// Read the run again.
     Wake,
+    /// As [`Self::Wake`], for a run with no status. A turn can start from it, since it then has to write.
+    Adopt(Box<WorkflowRun>),
+    /// Commit a result, and store the receipt that it names.
+    Report { attempt: AttemptRef, report: Box<Report>, receipt: Bytes, reply: Reply<()> },
     /// Commit an event to the run with this UID. With no event, only open the run.
     Tell { uid: String, event: Option<Event>, reply: Reply<()> },
     /// Try a Decision, and commit nothing of it.
@@ -61,8 +66,16 @@ impl<H: Host> Task<H> {
                 _ = inbox.recv_many(&mut batch, MAX_BATCH) => {}
                 () = self.until_due() => {}
             }
+            let starts = &self.driver.0.starts;
+            let start = if batch.iter().any(|request| matches!(request, Request::Adopt(_))) {
+                let Some(start) = stop.run_until_cancelled(starts.clone().acquire_owned()).await else { return };
+                Some(start)
+            } else {
+                None
+            };
             // Boxed, since a run that only waits should not hold the memory of a turn.
             Box::pin(self.answer(batch)).await;
+            drop(start);
             if self.failures == 0 && self.is_over() {
                 // Senders hold this lock too, so no request can slip in between the look and the removal.
                 let mut tasks = lock(&self.driver.0.tasks);
@@ -100,10 +113,16 @@ impl<H: Host> Task<H> {
     }
 
     async fn answer(&mut self, batch: Vec<Request>) {
-        let (mut events, mut replies, mut trials) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut events, mut receipts, mut replies, mut trials) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for request in batch {
             match request {
                 Request::Wake => self.run = None,
+                Request::Adopt(run) => self.run = self.pinned.is_none().then_some(*run),
+                Request::Report { attempt, report, receipt, reply } => {
+                    events.push((attempt.run.uid.clone(), Some(Event::Reported(attempt, report))));
+                    receipts.push(receipt);
+                    replies.push(reply);
+                }
                 Request::Tell { uid, event, reply } => {
                     events.push((uid, event));
                     replies.push(reply);
@@ -120,7 +139,7 @@ impl<H: Host> Task<H> {
             events.push((attempt.run.uid.clone(), Some(Event::Lost(attempt, cause))));
         }
 
-        let turn = self.turn(&events).await;
+        let turn = self.turn(&events, &receipts).await;
         match (&turn, self.failures) {
             (Ok(_), 0) => {}
             (Ok(_), _) => self.driver.0.host.note(News::Mended),

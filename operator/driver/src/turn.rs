@@ -3,6 +3,7 @@
 //! Status is the only commit point. Whenever it is in doubt what status holds, the task forgets the run, and the next
 //! turn reads it again and replays the journal that it names.
 
+use bytes::Bytes;
 use remit_api::{WorkflowRun, WorkflowRunStatus, clip, protocol::RunRef};
 use remit_engine::{Action as Wanted, Event, Refusal, abandoned_status, unpinned_status};
 use tokio::time::Instant;
@@ -15,13 +16,14 @@ const MAX_CONFLICTS: usize = 8;
 const FAILURES_BEFORE_ABANDONING: u32 = 8;
 const TROUBLE: &str = "Remit to get past a fault: ";
 
+type Events = [(String, Option<Event>)];
 type Answers = Vec<Result<(), Refusal>>;
 
 impl<H: Host> Task<H> {
     /// Commits each event to the run with its UID, and gives an answer for each.
-    pub(crate) async fn turn(&mut self, events: &[(String, Option<Event>)]) -> Result<Answers, Refusal> {
+    pub(crate) async fn turn(&mut self, events: &Events, receipts: &[Bytes]) -> Result<Answers, Refusal> {
         for _ in 0..MAX_CONFLICTS {
-            let outcome = self.try_turn(events).await;
+            let outcome = self.try_turn(events, receipts).await;
             if let Ok(Some(answers)) = outcome {
                 self.promises.settle(&self.driver);
                 return Ok(answers);
@@ -33,7 +35,7 @@ impl<H: Host> Task<H> {
     }
 
     /// `None` means that the run changed under the turn.
-    async fn try_turn(&mut self, events: &[(String, Option<Event>)]) -> Result<Option<Answers>, Refusal> {
+    async fn try_turn(&mut self, events: &Events, receipts: &[Bytes]) -> Result<Option<Answers>, Refusal> {
         if self.run.is_none() {
             self.read().await?;
         }
@@ -57,7 +59,7 @@ impl<H: Host> Task<H> {
             own.extend(prospects);
             step = pinned.advance(run, &own).await?;
         }
-        pinned.record(&mut step).await?;
+        pinned.record(&mut step, receipts).await?;
         let shown = run.status.as_ref().map(|status| (status.journal, status.observed_generation));
         if is_restart || shown != Some((Some(pinned.head), run.metadata.generation)) {
             let status = pinned.state.status(&pinned.plan, run.metadata.generation, pinned.head);
@@ -134,7 +136,9 @@ impl<H: Host> Task<H> {
     async fn write(&mut self, status: WorkflowRunStatus) -> Result<bool, Refusal> {
         let host = &self.driver.0.host;
         let Some(mut run) = self.run.take_if(|run| run.status.as_ref() != Some(&status)) else { return Ok(true) };
-        let basis = |run: &WorkflowRun| (run.metadata.uid.clone(), run.metadata.generation, journal::head(run));
+        let basis = |run: &WorkflowRun| {
+            (run.metadata.uid.clone(), run.metadata.generation, run.status.as_ref().map(|it| it.journal))
+        };
         let made_from = basis(&run);
         // A status that names a record is restored, and its run has ended before.
         let had_ended = status.record.is_some() || run.status.as_ref().is_some_and(|it| it.phase.is_finished());

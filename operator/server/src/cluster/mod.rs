@@ -18,7 +18,7 @@ use remit_api::{AgentRole, AgentRoleSpec, Workflow, WorkflowRun, WorkflowSpec};
 use remit_driver::{Action, Host, HostError, News, RunKey};
 use serde::Serialize;
 use serde_json::json;
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 
 pub use self::stored::{Malformed, Stored};
@@ -30,6 +30,8 @@ use self::{
 use crate::{Driver, broker::Broker, metrics::Metrics, telemetry::Telemetry};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
+/// Reads and writes of runs that are under way at once. Each takes a connection, with its handshake and buffers.
+const MAX_CALLS: usize = 32;
 
 /// The ways to the API server.
 #[derive(Clone)]
@@ -119,6 +121,7 @@ impl Clients {
 
 pub struct Cluster {
     pub clients: Clients,
+    calls: Semaphore,
     actions: mpsc::UnboundedSender<Action>,
     metrics: Metrics,
     telemetry: Telemetry,
@@ -128,7 +131,7 @@ impl Cluster {
     /// The host, and the actions that it is given, for [`act`].
     pub fn new(clients: Clients, metrics: Metrics, telemetry: Telemetry) -> (Self, mpsc::UnboundedReceiver<Action>) {
         let (actions, received) = mpsc::unbounded_channel();
-        (Self { clients, actions, metrics, telemetry }, received)
+        (Self { clients, calls: Semaphore::new(MAX_CALLS), actions, metrics, telemetry }, received)
     }
 
     /// An object that is being deleted counts as gone.
@@ -143,15 +146,17 @@ impl Cluster {
 
 impl Host for Cluster {
     async fn read_run(&self, key: &RunKey) -> Result<Option<WorkflowRun>, HostError> {
+        let _call = self.calls.acquire().await;
         let Some(run) = self.read::<WorkflowRun>(&key.namespace, &key.name).await? else { return Ok(None) };
-        Ok(Some(WorkflowRun { spec: run.spec()?, status: run.status()?, metadata: run.metadata }))
+        Ok(Some(slim(WorkflowRun { spec: run.spec()?, status: run.status()?, metadata: run.metadata })))
     }
 
     async fn write_status(&self, run: &WorkflowRun) -> Result<WorkflowRun, HostError> {
         let api = self.clients.api::<WorkflowRun>(&run.namespace().unwrap_or_default());
+        let _call = self.calls.acquire().await;
         let timer = self.metrics.status_write_seconds.start_timer();
         let (result, outcome) = match api.replace_status(&run.name_any(), &PostParams::default(), run).await {
-            Ok(stored) => ("written", Ok(stored)),
+            Ok(stored) => ("written", Ok(slim(stored))),
             Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => {
                 ("conflict", Err(HostError::Conflict))
             }
@@ -178,6 +183,15 @@ impl Host for Cluster {
     fn note(&self, news: News) {
         self.telemetry.note(news);
     }
+}
+
+/// A live run stays in memory, and a status write ignores the record of its fields' owners.
+fn slim(mut run: WorkflowRun) -> WorkflowRun {
+    run.metadata.managed_fields = None;
+    if let Some(status) = &mut run.status {
+        status.nodes.shrink_to_fit();
+    }
+    run
 }
 
 /// Carries out the driver's actions, in order. None of them waits.

@@ -101,12 +101,15 @@ impl Runs {
         let phase = Phase::deserialize(&run.status["phase"]).unwrap_or_default();
         let now = Known { version: (run.uid(), run.metadata.generation), phase, workers: Workers::of(&run.status) };
         let before = self.replace(&key, Some(now.clone()));
-        if phase == Phase::Queued {
-            run.spec::<WorkflowRunSpec>()?;
-        }
+        let spec = (phase == Phase::Queued).then(|| run.spec::<WorkflowRunSpec>()).transpose()?;
         let settled = phase.is_finished() && run.status["observedGeneration"].as_i64() == run.metadata.generation;
         if before.map_or(!settled, |before| before.version != now.version) {
-            self.driver.wake(key);
+            match spec.filter(|_| run.status.is_null()) {
+                Some(spec) => {
+                    self.driver.adopt(key, WorkflowRun { metadata: run.metadata.clone(), spec, status: None });
+                }
+                None => self.driver.wake(key),
+            }
         }
         Ok(())
     }

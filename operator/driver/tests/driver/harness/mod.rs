@@ -84,7 +84,7 @@ impl World {
         run.metadata.generation = Some(1);
         run.metadata.creation_timestamp = Some(Time(self.now()));
         self.objects().put(run);
-        self.wake(name);
+        self.driver().adopt(RunKey { namespace: NAMESPACE.to_owned(), name: name.to_owned() }, self.run(name));
     }
 
     pub async fn submit(&self, name: &str, spec: &str) {
