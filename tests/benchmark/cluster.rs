@@ -22,7 +22,7 @@ pub const OPERATOR_NAMESPACE: &str = "remit-system";
 /// The cluster is quiet once the operator, the API server and etcd together use less than this share of a core.
 const QUIET: f64 = 0.15;
 const GLANCE: Duration = Duration::from_millis(500);
-const MOST_GLANCES: usize = 60;
+const MOST_GLANCES: usize = 240;
 
 pub struct Cluster {
     pub client: Client,

@@ -26,43 +26,53 @@ const AMOUNTS: [(&str, &str); 7] = [
 /// For Events and whatever else follows a run's end.
 const AFTERMATH: Duration = Duration::from_millis(300);
 
-type Cost = [f64; AMOUNTS.len()];
+pub type Cost = [f64; AMOUNTS.len()];
 
 pub async fn measure(bench: &Bench) -> Result<Vec<Row>> {
     steps::define(&bench.project).await?;
     bench.project.run("long", 1).await?;
     let (mut steps, mut runs) = (Vec::<Cost>::new(), Vec::new());
     for _ in 0..bench.repeats() {
-        let short = cost_of(bench, "short", bench.size(40, 2)).await?;
-        let long = cost_of(bench, "long", bench.size(10, 1)).await?;
+        let short = in_turn(bench, "short", bench.size(40, 2)).await?;
+        let long = in_turn(bench, "long", bench.size(10, 1)).await?;
         steps.push(array::from_fn(|index| (long[index] - short[index]) / float(FURTHER)));
         runs.push(short);
     }
-    let mut rows = Vec::new();
-    for (of, costs) in [("step on a waiting Runner", steps), ("one-step run", runs)] {
-        for (index, (amount, unit)) in AMOUNTS.into_iter().enumerate() {
-            let row = Row::new(format!("{amount} per {of}"), Figure::new(unit, costs.iter().map(|cost| cost[index])));
-            rows.push(if rows.is_empty() { row.target(Target::AtMost(1.2)) } else { row });
-        }
-    }
-    Ok(rows)
+    let mut steps = rows("step on a waiting Runner", &steps);
+    let writes = steps.next().map(|writes| writes.target(Target::AtMost(1.2)));
+    Ok(writes.into_iter().chain(steps).chain(rows("one-step run", &runs)).collect())
+}
+
+pub fn rows<'a>(of: &'a str, costs: &'a [Cost]) -> impl Iterator<Item = Row> + 'a {
+    AMOUNTS.into_iter().enumerate().map(move |(index, (amount, unit))| {
+        Row::new(format!("{amount} per {of}"), Figure::new(unit, costs.iter().map(|cost| cost[index])))
+    })
 }
 
 /// The mean of so many runs, one after another.
-async fn cost_of(bench: &Bench, workflow: &str, count: usize) -> Result<Cost> {
+async fn in_turn(bench: &Bench, workflow: &str, count: usize) -> Result<Cost> {
+    let runs = async {
+        for _ in 0..count {
+            bench.project.run(workflow, 1).await?;
+        }
+        Ok(())
+    };
+    Ok(of(bench, count, runs).await?.1)
+}
+
+/// Does `work` on a quiet cluster, and gives also what it has used for each of its `count` runs.
+pub async fn of<T>(bench: &Bench, count: usize, work: impl Future<Output = Result<T>>) -> Result<(T, Cost)> {
     // The API server's page of metrics costs it CPU time, so it is read outside the rest.
     let earlier = bench.cluster.writes().await?;
     bench.settle().await?;
     let before = used(bench)?;
-    for _ in 0..count {
-        bench.project.run(workflow, 1).await?;
-    }
+    let outcome = work.await?;
     sleep(AFTERMATH).await;
     let mut after = used(bench)?;
     let writes = bench.cluster.writes().await?.since(&earlier);
-    eprintln!("    writes of {count} {workflow} runs: {:?}", writes.0);
+    eprintln!("    writes of {count} runs: {:?}", writes.0);
     after[0] = writes.total();
-    Ok(array::from_fn(|index| (after[index] - before[index]) / float(count)))
+    Ok((outcome, array::from_fn(|index| (after[index] - before[index]) / float(count))))
 }
 
 /// The amounts so far, but for the writes.

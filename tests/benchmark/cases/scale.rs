@@ -27,12 +27,16 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Row>> {
     project.apply("Workflow", "gate", &json!({"nodes": [{"name": "gate", "approval": {}}]})).await?;
 
     let alone = step(bench).await?;
+    // One more than the chart's `retention.runs.maxCount` would be deleted, which is a write.
+    project.remove_runs().await?;
     project.run("finished", finished).await?;
     project.run_until("AwaitingApproval", "gate", gates, drop).await?;
     bench.settle().await?;
     let idle = Duration::from_secs(bench.size(30, 2).try_into()?);
     let writes = writes_during(bench, idle).await?;
     let resident = bench.cluster.operator.resident_mib()?;
+    // The records of the runs at gates have fallen due meanwhile.
+    bench.settle().await?;
     let crowded = step(bench).await?;
 
     let case = |what: &str| format!("{finished} finished runs and {gates} at gates: {what}");

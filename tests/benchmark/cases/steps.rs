@@ -1,19 +1,25 @@
 //! Steps on a waiting Runner, against a bare status write and against Temporal.
 
-use std::time::Instant;
+use std::{
+    fs::{self, File},
+    path::Path,
+    process,
+    time::Instant,
+};
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use kube::{
     ResourceExt as _,
     api::{DynamicObject, PostParams},
 };
 use serde_json::json;
 
+use super::cost;
 use crate::{
     Bench,
     project::{Project, chain},
     report::{Figure, Row, Target, float},
-    runner::Runner,
+    runner::{Runner, command_at_home, make_home},
     temporal::Temporal,
 };
 
@@ -44,8 +50,11 @@ pub async fn step(bench: &Bench) -> Result<Vec<Row>> {
     let mut peer = Temporal::start(&bench.options).await?;
     define(project).await?;
 
-    let [mut remit, mut write, mut temporal] = [const { Vec::new() }; 3];
+    let home = make_home(&bench.options.state)?;
+    let [mut remit, mut write, mut temporal, mut sync, mut start] = [const { Vec::new() }; 5];
     for _ in 0..=rounds(bench) {
+        sync.push(time_sync(home.path())?);
+        start.push(time_start(&bench.options.remit, home.path()).await?);
         let (seconds, states) = time_step(project).await?;
         remit.push(seconds);
         write.push(time_write(&writer, states).await?);
@@ -53,12 +62,38 @@ pub async fn step(bench: &Bench) -> Result<Vec<Row>> {
         temporal.push((peer.run(1 + FURTHER, 1).await? - short) / float(FURTHER));
     }
     // The first round only warms up.
-    let [remit, write, temporal] = [remit, write, temporal].map(|all| Figure::millis(all.into_iter().skip(1)));
+    let [remit, write, temporal, sync, start] =
+        [remit, write, temporal, sync, start].map(|all| Figure::millis(all.into_iter().skip(1)));
     let row = || Row::new("One step on a waiting Runner", remit.clone());
     Ok(vec![
         row().against("a status write", write).target(Target::AtMost(2.5)),
         row().against("tuned Temporal", temporal).target(Target::Below(1.0)),
+        Row::new("Alone: a file, synced with its folder", sync),
+        Row::new("Alone: `true`, confined", start),
     ])
+}
+
+/// The mean seconds that it takes to store a file of a receipt's size for good.
+fn time_sync(folder: &Path) -> Result<f64> {
+    let (folder, start) = (tempfile::tempdir_in(folder)?, Instant::now());
+    for index in 0..FURTHER {
+        let file = folder.path().join(index.to_string());
+        fs::write(&file, [0; 1500])?;
+        File::open(file)?.sync_all()?;
+        File::open(&folder)?.sync_all()?;
+    }
+    Ok(start.elapsed().as_secs_f64() / float(FURTHER))
+}
+
+/// The mean seconds that `true` takes under the shim with which a Runner starts it.
+async fn time_start(remit: &Path, home: &Path) -> Result<f64> {
+    let mut command = command_at_home(remit, home);
+    command.args(format!("confine --runner {} --folder . --write . --read / -- true", process::id()).split(' '));
+    let start = Instant::now();
+    for _ in 0..FURTHER {
+        ensure!(command.status().await?.success(), "the shim has failed");
+    }
+    Ok(start.elapsed().as_secs_f64() / float(FURTHER))
 }
 
 /// Writes a finished run's statuses to it once more, and gives the mean seconds of a write.
@@ -91,13 +126,15 @@ pub async fn rate(bench: &Bench) -> Result<Vec<Row>> {
     project.run("short", count / 10).await?;
     peer.run(1, count / 10).await?;
 
-    let (mut remit, mut temporal) = (Vec::new(), Vec::new());
+    let (mut remit, mut costs, mut temporal) = (Vec::new(), Vec::new(), Vec::new());
     for _ in 0..bench.repeats() {
-        bench.settle().await?;
-        remit.push(float(count) / project.run("short", count).await?);
+        let (seconds, cost) = cost::of(bench, count, project.run("short", count)).await?;
+        remit.push(float(count) / seconds);
+        costs.push(cost);
         bench.settle().await?;
         temporal.push(float(count) / peer.run(1, count).await?);
     }
     let row = Row::new(format!("{count} one-step runs on a waiting Runner"), Figure::new("runs/s", remit));
-    Ok(vec![row.against("tuned Temporal", Figure::new("runs/s", temporal)).target(Target::AtLeast(1.5))])
+    let row = row.against("tuned Temporal", Figure::new("runs/s", temporal)).target(Target::AtLeast(1.5));
+    Ok([row].into_iter().chain(cost::rows("one of those runs", &costs)).collect())
 }
