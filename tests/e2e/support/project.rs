@@ -3,11 +3,20 @@
 use std::{fs::File, thread};
 
 use serde_json::{Value, json};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{Outcome, Run, User, Witness, eventually, user::test_kubeconfig};
+use super::{Outcome, RUNTIME, Run, User, Witness, eventually, user::test_kubeconfig};
 
 /// What a Namespace opens to Remit, each by the annotation `remit.dev/KIND`.
 const OPENINGS: [&str; 5] = ["secrets", "service-accounts", "node-selectors", "tolerations", "resources"];
+
+/// For tests that share the cluster. They mostly wait for pods, and one node holds only so many.
+static SEATS: Semaphore = Semaphore::const_new(4);
+
+thread_local! {
+    /// A test has a thread of its own, and so one seat however many projects it opens.
+    static SEAT: SemaphorePermit<'static> = RUNTIME.block_on(SEATS.acquire()).unwrap();
+}
 
 /// A namespace that enforces the restricted Pod Security Standard, and is deleted when the test ends.
 ///
@@ -22,7 +31,7 @@ pub struct Project {
 
 impl Project {
     pub fn new() -> Self {
-        Self::open(false)
+        SEAT.with(|_| Self::open(false))
     }
 
     /// Waits until no other test is using the cluster, and keeps them out.
