@@ -134,7 +134,9 @@ impl<H: Host> Task<H> {
                 }
             }
         }
-        for (attempt, _) in self.lease_ends().filter(|(_, end)| *end <= Instant::now()) {
+        // What failed the last turn may have kept heartbeats away too. This one opens the run, which renews each lease.
+        let could_hear = self.failures == 0;
+        for (attempt, _) in self.lease_ends().filter(|(_, end)| could_hear && *end <= Instant::now()) {
             let cause = self.driver.0.leases.lapse(&attempt);
             events.push((attempt.run.uid.clone(), Some(Event::Lost(attempt, cause))));
         }

@@ -66,6 +66,21 @@ async fn no_result_is_acknowledged_or_lost_while_the_api_server_is_down() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_operator_that_was_cut_off_from_everything_gives_each_attempt_one_more_lease() {
+    for is_alive in [true, false] {
+        let world = World::running(CHAIN).await;
+        let (runner, build) = world.claim("build").await;
+        world.objects().is_down = true;
+        sleep(Duration::from_mins(5)).await;
+        world.objects().is_down = false;
+        sleep(Duration::from_secs(if is_alive { 50 } else { 80 })).await;
+
+        let answer = runner.report(&build, &Answer::done().with("log", "built")).await;
+        assert_eq!((answer.is_ok(), world.node(MAIN, "build").attempts), (is_alive, if is_alive { 1 } else { 2 }));
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_timer_that_ends_during_an_outage_fires_after_it_unprompted() {
     let world = World::running("nodes: [{name: pause, delay: {duration: 1m}}]").await;
     world.objects().is_down = true;
