@@ -25,6 +25,9 @@ pub struct Segment<C> {
     /// A summary of the journal up to some earlier segment.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub summary: Option<Digest>,
+    /// Receipts that the step has accepted and that its changes do not show, as when the next attempt starts at once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub superseded: Vec<Digest>,
     pub changes: C,
 }
 
@@ -59,7 +62,7 @@ pub async fn append(
     time: Timestamp,
     changes: &Changes,
 ) -> Result<Digest, Refusal> {
-    put(project, Segment { previous, time, summary: None, changes }).await
+    put(project, Segment { previous, time, summary: None, superseded: Vec::new(), changes }).await
 }
 
 pub async fn put(project: &Project, segment: Segment<&Changes>) -> Result<Digest, Refusal> {

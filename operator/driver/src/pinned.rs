@@ -73,21 +73,30 @@ impl<H: Host> Pinned<H> {
     /// Stores the step's changes, and applies them. They count only once status names the new `head`.
     ///
     /// So the receipts that they name can be stored at the same time.
-    pub async fn record(&mut self, step: &mut Step, receipts: &[Bytes]) -> Result<(), Refusal> {
+    pub async fn record(&mut self, step: &mut Step, events: &[Event], receipts: &[Bytes]) -> Result<(), Refusal> {
         let project = self.project.clone();
         let receipts = try_join_all(receipts.iter().map(|receipt| project.put(Shelf::Receipts, receipt.clone())));
-        tokio::try_join!(receipts.map_err(unavailable), self.append(step)).map(drop)
+        tokio::try_join!(receipts.map_err(unavailable), self.append(step, events)).map(drop)
     }
 
-    async fn append(&mut self, step: &mut Step) -> Result<(), Refusal> {
+    async fn append(&mut self, step: &mut Step, events: &[Event]) -> Result<(), Refusal> {
         if let Some(bytes) = step.artifact.take() {
             self.project.put(Shelf::Artifacts, bytes.into()).await.map_err(unavailable)?;
         }
         if !step.changes.is_empty() {
-            self.head =
-                self.summariser.append(&self.project, Some(self.head), self.driver.now(), &step.changes).await?;
+            let (now, superseded) = (self.driver.now(), superseded_receipts(step, events));
+            self.head = self.summariser.append(&self.project, Some(self.head), now, &step.changes, superseded).await?;
             self.state.apply(std::mem::take(&mut step.changes));
         }
         Ok(())
     }
+}
+
+/// A record lists only what the journal names, and a sweep takes the rest.
+fn superseded_receipts(step: &Step, events: &[Event]) -> Vec<Digest> {
+    let accepted = events.iter().zip(&step.answers).filter_map(|answered| match answered {
+        (Event::Reported(_, report), Ok(())) => report.receipt,
+        _ => None,
+    });
+    accepted.filter(|receipt| step.changes.nodes().all(|node| node.receipt != Some(*receipt))).collect()
 }

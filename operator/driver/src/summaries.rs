@@ -49,9 +49,10 @@ impl Summariser {
         previous: Option<Digest>,
         time: Timestamp,
         changes: &Changes,
+        superseded: Vec<Digest>,
     ) -> Result<Digest, Refusal> {
         let summary = self.0.take_if(|work| work.is_finished()).and_then(|work| work.now_or_never()?.ok()?);
-        let head = journal::put(project, Segment { previous, time, summary, changes }).await?;
+        let head = journal::put(project, Segment { previous, time, summary, superseded, changes }).await?;
         // A count would start again whenever the run is opened.
         if self.0.is_none() && head.as_bytes()[0].is_multiple_of(STRIDE) {
             let project = project.clone();

@@ -59,7 +59,7 @@ impl<H: Host> Task<H> {
             own.extend(prospects);
             step = pinned.advance(run, &own).await?;
         }
-        pinned.record(&mut step, receipts).await?;
+        pinned.record(&mut step, &own, receipts).await?;
         let shown = run.status.as_ref().map(|status| (status.journal, status.observed_generation));
         if is_restart || shown != Some((Some(pinned.head), run.metadata.generation)) {
             let status = pinned.state.status(&pinned.plan, run.metadata.generation, pinned.head);

@@ -126,15 +126,17 @@ impl Survey<'_> {
             && let Some(bytes) = self.get(Shelf::Journal, digest).await?
         {
             self.contents.journal.push(Blob(digest, bytes.len() as u64));
-            let Segment { previous, summary, changes, .. } = match journal::decode::<Segment<Changes>>(&bytes) {
-                Ok(segment) => segment,
-                Err(error) => {
-                    self.contents.gaps.push(format!("journal/{}: {error}", digest.hex()));
-                    break;
-                }
-            };
+            let Segment { previous, summary, superseded, changes, .. } =
+                match journal::decode::<Segment<Changes>>(&bytes) {
+                    Ok(segment) => segment,
+                    Err(error) => {
+                        self.contents.gaps.push(format!("journal/{}: {error}", digest.hex()));
+                        break;
+                    }
+                };
             (next, is_summarised) = (previous, is_summarised || summary.is_some());
             self.note(&changes);
+            self.named.receipts.extend(superseded);
             if let Some((_, plan)) = changes.pinned() {
                 self.contents.plan = self.get(Shelf::Plans, plan).await?.as_deref().map(Blob::of);
                 self.contents.retried = changes.retried_journal();

@@ -126,6 +126,23 @@ async fn a_record_keeps_its_run_whole_until_it_expires_and_then_nothing_is_left(
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_failed_attempt_keeps_its_receipt_and_outputs_though_the_next_starts_in_the_same_write() {
+    let task = "task: {command: [build], outputs: [{name: out, kind: file}]}";
+    let world =
+        World::running(&format!("nodes: [{{name: build, recovery: [{{retry: {{max: 1, backoff: 0s}}}}], {task}}}]"))
+            .await;
+    let failure = Answer::failed(FailureClass::Environment, "no room").with("out", "half");
+    world.work(|it| if it.attempt.number == 1 { failure.clone() } else { succeed(it) }).await;
+    let run = world.delete(MAIN).await;
+    world.purge(None).await;
+
+    for shelf in [Shelf::Receipts, Shelf::Artifacts] {
+        assert_eq!(world.items(Section::Shelf(shelf)).await.len(), 2, "{shelf:?}");
+    }
+    world.assert_whole(&run).await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_retry_reuses_a_run_that_is_deleted_or_compacted_even_if_its_record_expires_meanwhile() {
     for is_deleted in [true, false] {
         let world = failed_at_ship().await;
