@@ -30,11 +30,21 @@ impl Project {
 
     /// Stores an artifact of at most `limit` bytes. Nobody sees it unless it is whole and has this digest.
     pub async fn put_artifact(&self, digest: &Digest, bytes: ByteStream, limit: u64) -> Result<(), StoreError> {
+        self.put_at(self.address(Shelf::Artifacts, digest), digest, bytes, limit).await
+    }
+
+    pub(crate) async fn put_at(
+        &self,
+        path: Path,
+        digest: &Digest,
+        bytes: ByteStream,
+        limit: u64,
+    ) -> Result<(), StoreError> {
         let (limit, hasher) = (limit.min(MAX_BYTES), Digest::hasher());
         let parts =
             Parts { bytes: bytes.fuse().boxed(), rest: Bytes::new(), hasher, size: 0, limit, expected: *digest };
         // A task of its own, which clears up even if its caller is gone: S3 keeps abandoned parts for ever.
-        let upload = tokio::spawn(upload(self.objects.clone(), self.address(Shelf::Artifacts, digest), parts));
+        let upload = tokio::spawn(upload(self.objects.clone(), path, parts));
         upload.await.map_err(io::Error::from)?
     }
 }

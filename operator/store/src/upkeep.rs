@@ -165,7 +165,18 @@ impl Project {
     }
 
     async fn rename(&self, from: &Item, to: &Item) -> Result<(), StoreError> {
-        found(self.objects.rename(&self.place(from), &self.place(to)).await.map_err(StoreError::of)).map(drop)
+        let (source, target) = (self.place(from), self.place(to));
+        match (found(self.objects.rename(&source, &target).await.map_err(StoreError::of)), from) {
+            // S3 copies at most 5 GB in one request.
+            (Err(_), Item::Shelved(Shelf::Artifacts, digest) | Item::Trashed(Shelf::Artifacts, digest)) => {
+                if let Some(object) = found(self.objects.get(&source).await.map_err(StoreError::of))? {
+                    self.put_at(target, digest, pieces(object), u64::MAX).await?;
+                    self.remove(&source).await?;
+                }
+                Ok(())
+            }
+            (renamed, _) => renamed.map(drop),
+        }
     }
 
     fn place(&self, item: &Item) -> Path {
@@ -181,4 +192,30 @@ impl Project {
 
 fn pieces(object: GetResult) -> ByteStream {
     object.into_stream().map_err(|error| std::io::Error::other(StoreError::of(error))).boxed()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_artifact_that_the_store_will_not_copy_is_moved_in_parts() {
+        static REFUSES_NEXT: AtomicBool = AtomicBool::new(false);
+        let project = Store::in_memory().fenced(|| !REFUSES_NEXT.swap(false, SeqCst)).project("a");
+        let digest = project.put(Shelf::Artifacts, "large".into()).await.unwrap();
+        let counts = async || {
+            let count = |section| project.items(section).count();
+            [count(Section::Shelf(Shelf::Artifacts)).await, count(Section::Trash).await]
+        };
+
+        REFUSES_NEXT.store(true, SeqCst);
+        project.discard(&Item::Shelved(Shelf::Artifacts, digest)).await.unwrap();
+        assert_eq!(counts().await, [0, 1]);
+        REFUSES_NEXT.store(true, SeqCst);
+        project.reinstate(Shelf::Artifacts, digest).await.unwrap();
+        assert_eq!(counts().await, [1, 0]);
+        assert_eq!(project.get(Shelf::Artifacts, &digest).await.unwrap(), "large");
+    }
 }
