@@ -99,7 +99,9 @@ impl Retention {
         };
         if !is_recorded {
             let found = self.clients.find(&key.namespace, &key.name).await.map_err(unavailable)?;
-            let Some(run) = found else { return Ok(()) };
+            // If another run has taken the name, the watch is yet to show the deletion, which must find no record noted.
+            let is_it = |run: &Stored<_>| ended.as_ref().is_none_or(|it| run.metadata.uid.as_ref() == Some(&it.uid));
+            let Some(run) = found.filter(is_it) else { return Ok(()) };
             self.records.keep(&typed(&run)?).await?;
         }
         if let Some(ended) = ended {
