@@ -26,7 +26,7 @@ use remit_store::{ByteStream, Shelf};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use super::{Gateway, Refused, Ticket};
+use super::{Gateway, Refused, Ticket, throttle::Caller};
 use crate::config::NAME;
 
 const PREFIX: &str = "/v1/run";
@@ -203,6 +203,7 @@ impl FromRequestParts<Arc<Gateway>> for Reader {
         let token = request.headers.get(TICKET_HEADER).and_then(|value| value.to_str().ok());
         let token = token.ok_or_else(|| refused(format!("the request has no {TICKET_HEADER} header")))?;
         let run = Ticket::redeem(token, &gateway.key, Timestamp::now()).map_err(|error| refused(error.to_string()))?;
+        gateway.throttle.admit(Caller::Readers(run.namespace.clone()))?;
         let uid = Query::<Choice>::try_from_uri(&request.uri)?.0.uid.unwrap_or_else(|| run.uid.clone());
         Ok(Self { is_current: !uid.is_empty() && uid == run.uid, run: RunRef { uid, ..run } })
     }

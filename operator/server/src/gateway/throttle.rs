@@ -19,6 +19,7 @@ use crate::cluster::Cluster;
 /// Requests a second.
 const ATTEMPT_RATE: u32 = 100;
 const MACHINE_RATE: u32 = 5000;
+const READER_RATE: u32 = 200;
 const STRANGER_RATE: u32 = 500;
 const PAIRING_RATE: u32 = 10;
 /// The requests of this long may come at once.
@@ -29,6 +30,8 @@ const BURST: Duration = Duration::from_secs(10);
 pub enum Caller {
     Attempt(AttemptRef),
     Machine(Binding),
+    /// All who hold a ticket of this namespace.
+    Readers(String),
     /// Each costs a signature.
     Greeters,
     /// Each of these costs a request to the API server.
@@ -53,6 +56,7 @@ impl Caller {
         match self {
             Self::Attempt(_) => (ATTEMPT_RATE, "from one attempt"),
             Self::Machine(_) => (MACHINE_RATE, "from one machine"),
+            Self::Readers(_) => (READER_RATE, "to read one namespace's runs"),
             Self::Greeters => (STRANGER_RATE, "for /hello"),
             Self::Pods => (STRANGER_RATE, "with pods' tokens"),
             Self::Pairers => (PAIRING_RATE, "to pair"),
@@ -118,6 +122,7 @@ mod tests {
         assert_eq!([0, 1, 500].map(|second| admitted(Caller::Pairers, second)), [100, 10, 100]);
         assert_eq!([Caller::Pods, Caller::Greeters].map(|caller| admitted(caller, 500)), [5000, 5000]);
         assert_eq!([admitted(machine(1), 500), admitted(machine(2), 500)], [50_000, 50_000]);
+        assert_eq!(["a", "b"].map(|namespace| admitted(Caller::Readers(namespace.into()), 500)), [2000, 2000]);
 
         let Err(Refused(status, problem)) = throttle.admit_at(machine(1), start) else { panic!("admitted") };
         assert_eq!(status, 429);
