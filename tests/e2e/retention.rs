@@ -23,7 +23,7 @@ fn uid(project: &Project, run: &str) -> String {
     project.admin.get(&format!("wfr/{run}"))["metadata"]["uid"].as_str().unwrap().to_owned()
 }
 
-fn public_key(project: &Project) -> String {
+pub fn public_key(project: &Project) -> String {
     let template = r#"--output=go-template={{index .data "key.pub" | base64decode}}"#;
     let args = ["get", "secret", "remit-signing-key", "--namespace", "remit-system", template];
     project.admin.start_kubectl(&args, "").finish().ok()

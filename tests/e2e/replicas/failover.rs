@@ -30,6 +30,23 @@ fn finish(run: &Run, runner: &Runner, gateway: &Gateway, (assignment, key): (&As
     assert_eq!(run.reaches(Phase::Succeeded).recoveries(), 0);
 }
 
+pub fn a_namespace_stays_at_its_ceiling_through(project: &Project, failovers: impl FnOnce()) {
+    let single = project.neighbour("single");
+    let start =
+        |name: &str| single.run(name, &format!("{{nodes: [{{name: a, task: {{command: [SHELL, visit {name}]}}}}]}}"));
+    single.witness.hold("holder");
+    let holder = start("holder");
+    single.witness.await_visits("holder", 1);
+    let waiter = start("waiter");
+    waiter.waits_for("its limit of 1 session");
+
+    failovers();
+    assert_eq!(single.witness.visits(), ["holder"]);
+    single.witness.release("holder");
+    assert_eq!([holder, waiter].map(|run| run.reaches(Phase::Succeeded).recoveries()), [0, 0]);
+    assert_eq!(single.witness.visits(), ["holder", "waiter"]);
+}
+
 pub fn a_leader_that_stops_hands_over(project: &Project) {
     let (leader, gateway) = (operator::leader(), gateway_of(project, &follower()));
     let (holder, idler) = (pair(project, &gateway, "holder"), pair(project, &gateway, "idler"));

@@ -50,9 +50,11 @@ fn two_replicas_on_s3_lose_nothing_and_repeat_nothing() {
     play("following", following::a_follower_has_written_nothing_and_follows_a_new_certificate);
     play("store", outages::a_store_that_is_full_or_down_loses_nothing);
     play("API server", outages::a_restart_of_the_api_server_loses_nothing);
-    play("clean stop", failover::a_leader_that_stops_hands_over);
-    play("pause", failover::a_paused_leader_is_replaced_and_wakes_only_to_exit);
-    play("crash", failover::a_killed_leader_loses_nothing);
+    failover::a_namespace_stays_at_its_ceiling_through(&project, || {
+        play("clean stop", failover::a_leader_that_stops_hands_over);
+        play("pause", failover::a_paused_leader_is_replaced_and_wakes_only_to_exit);
+        play("crash", failover::a_killed_leader_loses_nothing);
+    });
     assert_eq!(failed.into_inner().unwrap(), [""; 0]);
 }
 

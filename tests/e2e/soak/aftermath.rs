@@ -1,24 +1,27 @@
 //! What is looked at once the faults are over.
 
-use remit_api::{Usd, receipt::Statement, signing::Signed};
+use std::collections::BTreeSet;
+
+use remit_api::{Digest, Usd, receipt::Statement, signing::Signed};
 use remit_tests::model::{CACHED_TOKENS, INPUT_TOKENS, Request};
 use serde_json::Value;
 
 use super::{
-    CAPACITY, Soak,
+    CAPACITY, MACHINE_CAPACITY, Soak,
     audit::{Attempt, Evidence},
     bucket,
-    plan::{Order, PREFIX},
+    plan::{Order, PREFIX, Wave},
     shapes::{Place, Shape},
     waited,
 };
-use crate::machines::machine::Machine;
+use crate::{machines::machine::Machine, retention::public_key, support::operator};
 
 impl Soak<'_> {
     /// Each slot must take work again, all at once, and then nothing may be left.
     pub(super) fn leftovers(&self) -> Vec<String> {
-        let places = [Place::Pool].into_iter().chain(self.machines.iter().map(|_| Place::Machine));
-        let probes = places.flat_map(|place| [(Shape::Chain, place); CAPACITY]).chain([(Shape::Model, Place::Pool)]);
+        let places =
+            self.machines.iter().flat_map(|_| [Place::Machine; MACHINE_CAPACITY]).chain([Place::Pool; CAPACITY]);
+        let probes = places.map(|place| (Shape::Chain, place)).chain([(Shape::Model, Place::Pool)]);
         let order = |(number, (shape, place))| Order { name: format!("{PREFIX}slot-{number}"), shape, place };
         let probes: Vec<_> = probes.enumerate().map(order).collect();
         let names = || probes.iter().filter(|it| it.shape == Shape::Chain).map(|it| it.name.as_str());
@@ -48,12 +51,44 @@ impl Soak<'_> {
             let counts = status.get("pods").filter(|counts| !is_idle(counts));
             remains.extend(counts.map(|counts| format!("{} pods of a pool that counts {counts}", warm.len())));
         }
+        let reserved = Self::spend()["namespaces"][&self.project.namespace]["reserved"].take();
+        remains.extend(reserved.as_object().into_iter().flatten().map(|(id, _)| format!("the reservation of {id}")));
         let holders = self.machines.iter().filter(|(_, machine)| machine.held_attempts() > 0);
         remains.into_iter().chain(holders.map(|(name, _)| format!("an attempt on the disk of {name}"))).collect()
     }
 
+    /// The operator's record of what each namespace has spent today.
+    fn spend() -> Value {
+        let page = operator::administrator().get("configmap/remit-spend");
+        serde_json::from_str(page["data"]["ledger.json"].as_str().unwrap_or("null")).unwrap()
+    }
+
+    /// Whether an object that nothing needs goes to the trash, and then for good. After that the store stands still.
+    fn is_swept(&self) -> bool {
+        let (namespace, stray) = (&self.project.namespace, format!("artifacts/{}", Digest::of(b"stray").hex()));
+        bucket::put_empty(namespace, &stray);
+        waited(|| [stray.as_str(), "trash/"].iter().all(|start| bucket::keys(namespace, start).is_empty()))
+    }
+
+    /// What `remit verify` finds wrong with the runs that the faults were aimed at.
+    fn findings(&self, waves: &[Wave]) -> Vec<String> {
+        let key = public_key(self.project);
+        let finding = |Order { name, .. }: &Order| {
+            let outcome = self.project.admin.remit(&["verify", name, "--key", &key]);
+            (outcome.code != Some(0)).then(|| format!("{name}: does not verify: {}{}", outcome.stdout, outcome.stderr))
+        };
+        waves.iter().flat_map(|wave| [&wave.victim, &wave.reporter]).filter_map(finding).collect()
+    }
+
+    fn recorded(&self) -> BTreeSet<String> {
+        let keys = bucket::keys(&self.project.namespace, "records/");
+        keys.iter().filter_map(|key| Some(key.strip_suffix(".final")?.rsplit('/').nth(1)?.to_owned())).collect()
+    }
+
     /// All but what is known of faults and leftovers.
-    pub(super) fn evidence(&self, requests: &[Request]) -> Evidence {
+    pub(super) fn evidence(&self, waves: &[Wave], requests: &[Request]) -> Evidence {
+        let (is_swept, mut page) = (self.is_swept(), Self::spend());
+        let spent = page["namespaces"][&self.project.namespace]["spent"].take();
         let read = |name| bucket::shelf(&self.project.namespace, name);
         let logs: String = self.machines.values().map(Machine::log).collect();
         Evidence {
@@ -68,6 +103,11 @@ impl Soak<'_> {
                 .collect(),
             receipts: read("receipts").into_iter().map(|(digest, bytes)| (digest, claim_in(&bytes))).collect(),
             artifacts: read("artifacts").into_keys().collect(),
+            is_swept,
+            recorded: self.recorded(),
+            findings: self.findings(waves),
+            spent: (page["day"] == self.day).then(|| serde_json::from_value(spent).unwrap_or_default()),
+            victims: self.victims.clone(),
             ..Evidence::default()
         }
     }

@@ -8,7 +8,7 @@ use super::{
     clerk::Histories,
     ledger::Visit,
     plan::{Fault, Order},
-    shapes::Place,
+    shapes::{BUDGET, Place},
 };
 
 #[derive(Clone, Default)]
@@ -24,6 +24,16 @@ pub struct Evidence {
     pub receipts: BTreeMap<Digest, (Attempt, bool)>,
     /// The outputs in the store.
     pub artifacts: BTreeSet<Digest>,
+    /// Whether sweeps have taken all that they would, before the store was read.
+    pub is_swept: bool,
+    /// The runs that have a final record.
+    pub recorded: BTreeSet<String>,
+    /// Those of `remit verify`.
+    pub findings: Vec<String>,
+    /// What counts against the namespace's daily ceiling, unless a new day has begun.
+    pub spent: Option<Usd>,
+    /// The pods and machines that have had a mishap.
+    pub victims: BTreeSet<String>,
     pub planned: Vec<Fault>,
     /// The faults that were seen to have their effect.
     pub struck: Vec<Fault>,
@@ -70,6 +80,15 @@ impl Evidence {
             require!(breaches, (first_run, first_node) == (run, node), "{run}: {node} has the key of another node");
         }
         breaches.extend(self.leftovers.iter().map(|it| format!("leaked: {it}")));
+        breaches.extend(self.findings.iter().cloned());
+        require!(breaches, self.is_swept, "the store was not swept");
+        if let Some(spent) = self.spent {
+            let usages = self.histories.values().filter_map(|history| history.last()?.usage.as_ref());
+            let budgets: u64 = usages.map(|usage| usage.agent_assignments * BUDGET.as_micros()).sum();
+            let costs: u64 = self.answers.iter().map(|(_, cost)| cost.as_micros()).sum();
+            require!(breaches, spent.as_micros() >= costs, "the day's spend of ${spent} hides a cost");
+            require!(breaches, spent.as_micros() <= budgets, "the day's spend of ${spent} is more than all budgets");
+        }
 
         // A soak that did nothing would keep every promise.
         require!(breaches, self.count(Phase::Succeeded) * 2 > self.orders.len(), "most runs did not succeed");
@@ -112,6 +131,7 @@ impl<'e> Audit<'e> {
         };
         audit.it_ended(last);
         audit.nothing_ran_twice(last);
+        audit.only_victims_lost_work();
         audit.results_stay();
         audit.acknowledged_results_counted();
         audit.the_envelope_held();
@@ -125,6 +145,7 @@ impl<'e> Audit<'e> {
         require!(self.breaches, (*phase, *reason) == self.order.shape.ending(), "ended {phase}: {message:?}");
         let Usage { sessions, reserved_tokens, reserved_usd, .. } = usage.clone().unwrap_or_default();
         require!(self.breaches, sessions + reserved_tokens + reserved_usd.as_micros() == 0, "kept a reservation");
+        require!(self.breaches, self.evidence.recorded.contains(&self.order.name), "has no final record");
     }
 
     fn nothing_ran_twice(&mut self, last: &WorkflowRunStatus) {
@@ -139,6 +160,19 @@ impl<'e> Audit<'e> {
         }
         let assignments = last.usage.as_ref().map_or(0, |usage| usage.agent_assignments);
         require!(self.breaches, self.costs.len() as u64 <= assignments, "the model was asked twice in an attempt");
+    }
+
+    /// An outage alone costs no retry. This is also how a pod's acknowledged result would show if it were lost.
+    fn only_victims_lost_work(&mut self) {
+        for (index, Visit { node, executor, ended, .. }) in self.visits.iter().enumerate() {
+            let is_repeated = self.visits[index + 1..].iter().any(|later| later.node == *node);
+            let spared = executor.as_ref().filter(|it| ended.is_some() && !self.evidence.victims.contains(*it));
+            require!(
+                self.breaches,
+                !is_repeated || spared.is_none(),
+                "{node} was done again, though {spared:?} did it"
+            );
+        }
     }
 
     /// What any status has shown as a success stays so, is in the store, and is what that very attempt made.

@@ -6,23 +6,33 @@ use remit_api::Digest;
 
 use crate::support::{Outcome, Process, host};
 
+/// The keys that start so, in a namespace's folder.
+pub fn keys(namespace: &str, start: &str) -> Vec<String> {
+    let mut keys = Vec::new();
+    loop {
+        // curl signs a query as it is written, which must be in order and fully encoded.
+        let after = keys.last().map_or("", String::as_str);
+        let query = format!("list-type=2&prefix=tests/v1/{namespace}/{start}&start-after={after}").replace('/', "%2F");
+        let page = curl(&format!("url = {}?{query}", url())).ok();
+        keys.extend(page.split("<Key>").skip(1).filter_map(|rest| Some(rest.split_once('<')?.0.to_owned())));
+        if !page.contains("<IsTruncated>true") {
+            return keys;
+        }
+    }
+}
+
+pub fn put_empty(namespace: &str, key: &str) {
+    let upload = "request = PUT\nheader = \"content-type: application/octet-stream\"\ndata-binary = \"\"";
+    curl(&format!("{upload}\nurl = {}/tests/v1/{namespace}/{key}", url())).ok();
+}
+
 /// The objects on one of a namespace's shelves, each under the digest of what was read.
 pub fn shelf(namespace: &str, shelf: &str) -> BTreeMap<Digest, Vec<u8>> {
     let folder = tempfile::tempdir().unwrap();
     let mut requests = String::new();
-    let mut after = String::new();
-    loop {
-        // curl signs a query as it is written, which must be in order and fully encoded.
-        let query = format!("list-type=2&prefix=tests/v1/{namespace}/{shelf}/&start-after={after}").replace('/', "%2F");
-        let page = curl(&format!("url = {}?{query}", url())).ok();
-        for (key, _) in page.split("<Key>").skip(1).filter_map(|rest| rest.split_once('<')) {
-            let file = folder.path().join(key.replace('/', "-"));
-            writeln!(requests, "url = {}/{key}\noutput = \"{}\"", url(), file.display()).unwrap();
-            key.clone_into(&mut after);
-        }
-        if !page.contains("<IsTruncated>true") {
-            break;
-        }
+    for key in keys(namespace, &format!("{shelf}/")) {
+        let file = folder.path().join(key.replace('/', "-"));
+        writeln!(requests, "url = {}/{key}\noutput = \"{}\"", url(), file.display()).unwrap();
     }
     if !requests.is_empty() {
         curl(&requests).ok();

@@ -47,18 +47,22 @@ fn add(evidence: &mut Evidence, name: &str, (shape, place): (Shape, Place), node
     }
     let (phase, reason) = shape.ending();
     evidence.histories.insert(name.to_owned(), vec![status.clone(), WorkflowRunStatus { phase, reason, ..status }]);
+    evidence.recorded.insert(name.to_owned());
     evidence.orders.push(Order { name: name.to_owned(), shape, place });
 }
 
 fn sound() -> Evidence {
     let fault = Fault::Outage(Outage::StopStore);
-    let mut evidence = Evidence { planned: vec![fault], struck: vec![fault], ..Evidence::default() };
+    let mut evidence = Evidence { planned: vec![fault], struck: vec![fault], is_swept: true, ..Evidence::default() };
     add(&mut evidence, "retry", (Shape::Retry, Place::Pod), &[("a", 2)]);
     add(&mut evidence, "gated", (Shape::Gated, Place::Machine), &[("post", 2)]);
     add(&mut evidence, "loop", (Shape::Loop, Place::Pool), &[("a", 1), ("b", 1), ("c", 1)]);
     add(&mut evidence, "steps", (Shape::FewSteps, Place::Pool), &[("a", 3)]);
     add(&mut evidence, "dollars", (Shape::FewDollars, Place::Pool), &[]);
-    evidence.answers = vec![("dollars".to_owned(), Usd::from_micros(60_000)); 2];
+    evidence.answers = vec![("dollars".to_owned(), Usd::from_micros(40_000)); 2];
+    evidence.spent = Some(Usd::from_micros(80_000));
+    evidence.visits[0].executor = Some("struck".to_owned());
+    evidence.victims.insert("struck".to_owned());
     usage(&mut evidence, "dollars", 1).agent_assignments = 2;
     evidence
 }
@@ -108,10 +112,16 @@ fn the_audit_passes_sound_evidence_and_names_each_thing_that_is_wrong() {
         ("steps: maxNodeExecutions was passed", |it| usage(it, "steps", 0).node_executions = 4),
         ("loop: maxSessions was passed", |it| (4..6).for_each(|index| it.visits[index].ended = it.visits[6].ended)),
         ("loop: maxSessions was passed", |it| usage(it, "loop", 0).sessions = 3),
-        ("dollars: maxCostUsd was passed", |it| it.answers[0].1 = Usd::from_micros(60_001)),
+        ("dollars: maxCostUsd was passed", |it| it.answers[0].1 = Usd::from_micros(80_001)),
         ("dollars: maxCostUsd was passed", |it| usage(it, "dollars", 0).reserved_usd = Usd::from_micros(120_001)),
         ("loop: kept a reservation", |it| usage(it, "loop", 1).sessions = 1),
         ("leaked: pod/stray", |it| it.leftovers.push("pod/stray".into())),
+        ("retry: a was done again", |it| it.victims.clear()),
+        ("retry: has no final record", |it| it.recorded.clear()),
+        ("retry: does not verify", |it| it.findings.push("retry: does not verify".into())),
+        ("the store was not swept", |it| it.is_swept = false),
+        ("the day's spend of $0.07 hides a cost", |it| it.spent = Some(Usd::from_micros(70_000))),
+        ("the day's spend of $0.11 is more", |it| it.spent = Some(Usd::from_micros(110_000))),
         ("most runs did not succeed", |it| add(it, "cancelled", (Shape::Cancelled, Place::Pool), &[])),
         ("nothing ran in the place Pod", |it| it.orders[0].place = Place::Pool),
         ("Outage(StopStore) did not strike", |it| it.struck.clear()),

@@ -11,11 +11,12 @@ mod shapes;
 mod storm;
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     env, thread,
     time::{Duration, Instant},
 };
 
+use jiff::Timestamp;
 use remit_api::Phase;
 use remit_tests::model::{Manner, Reply, Request};
 use serde_json::json;
@@ -27,10 +28,14 @@ use crate::{
     support::{Project, model, operator},
 };
 
-/// The attempts that the pool, and each machine, takes at once.
+/// The attempts that the pool takes at once.
 const CAPACITY: usize = 4;
+/// The same for each machine: enough for its daemon to keep several claims open.
+const MACHINE_CAPACITY: usize = 8;
 /// The longest that any one wait takes. After one that is in vain, no more runs are submitted.
 const PATIENCE: Duration = Duration::from_mins(3);
+/// Far more eager than the manual allows, so that sweeps meet runs at every stage.
+const SWEEPS: &str = "retention.sweep.every=10s,retention.sweep.grace=1s";
 const MAX_BREACHES_SHOWN: usize = 20;
 
 struct Soak<'s> {
@@ -38,6 +43,10 @@ struct Soak<'s> {
     ledger: &'s Ledger,
     clerk: &'s Clerk<'s>,
     machines: BTreeMap<String, Machine>,
+    /// The pods and machines that have had a mishap.
+    victims: BTreeSet<String>,
+    /// When it began, in UTC.
+    day: String,
 }
 
 #[test]
@@ -48,7 +57,10 @@ fn mixed_runs_keep_every_promise_under_every_fault() {
     let waves = plan::waves(seed, runs.try_into().unwrap());
 
     let project = Project::alone();
-    let (start, release) = (Instant::now(), operator::on_s3(&project, 2));
+    // Never reached, but only a namespace with a ceiling has its spend recorded.
+    let ceiling = format!("tenants.namespaces.{}.maxDailyCostUsd=1000", project.namespace);
+    let options = format!("--s3 --set operator.replicas=2,{SWEEPS} --set-string {ceiling}");
+    let (start, release) = (Instant::now(), operator::release(&project, &options));
     let (ledger, clerk) = (Ledger::start(), Clerk::new(&project));
     let (server, endpoint) = model([Reply::json(&json!({"thought": "So it is."})).with(Manner::Verbose).forever()]);
     let mut soak = Soak::new(&project, &ledger, &clerk, &endpoint);
@@ -81,14 +93,16 @@ impl<'s> Soak<'s> {
         let machines = ["left", "right"].map(|name| {
             let machine = Machine::serving(project, name);
             let mut policy = machine.scripts(project);
-            (policy["capacity"], policy["publish"], policy["roles"]) = (json!(CAPACITY), json!(true), json!(["*"]));
+            (policy["capacity"], policy["publish"], policy["roles"]) =
+                (json!(MACHINE_CAPACITY), json!(true), json!(["*"]));
             policy["workers"] = json!(["command", "model"]);
             policy["hosts"] = json!([ledger.address, endpoint.split('/').nth(2)]);
             machine.leave_on_desk("name", name);
             machine.allow(&policy);
             (name.to_owned(), machine)
         });
-        Self { project, ledger, clerk, machines: machines.into() }
+        let day = Timestamp::now().strftime("%F").to_string();
+        Self { project, ledger, clerk, machines: machines.into(), victims: BTreeSet::new(), day }
     }
 
     fn run(&mut self, waves: &[Wave], requests: impl Fn() -> Vec<Request>) -> Evidence {
@@ -109,7 +123,7 @@ impl<'s> Soak<'s> {
             planned: waves.iter().flat_map(Wave::faults).collect(),
             struck,
             leftovers,
-            ..self.evidence(&requests())
+            ..self.evidence(waves, &requests())
         }
     }
 
@@ -143,6 +157,7 @@ fn summary(evidence: &Evidence) -> String {
             struck.len()
         ),
         format!("{} receipts in the store, {} acknowledged to daemons", receipts.len(), acknowledged.len()),
+        format!("{} final records; ${} spent today", evidence.recorded.len(), evidence.spent.unwrap_or_default()),
     ]
     .join("\n")
 }

@@ -25,6 +25,9 @@ pub enum Place {
     Machine,
 }
 
+/// Of each call of the model.
+pub const BUDGET: Usd = Usd::from_micros(50_000);
+
 /// The runner's image has no curl.
 const VISIT_FROM_POD: &str = r#"
     input=$(<"$REMIT_INPUT")
@@ -148,7 +151,7 @@ impl Place {
 pub fn define(project: &Project, ledger: &str, endpoint: &str) {
     let worker = json!({"type": "model", "provider": "gemini", "model": "scripted", "endpoint": endpoint});
     let (outputs, budget) =
-        (json!([{"name": "thought", "kind": "text"}]), json!({"maxCostUsd": "0.05", "maxTurns": 1}));
+        (json!([{"name": "thought", "kind": "text"}]), json!({"maxCostUsd": BUDGET, "maxTurns": 1}));
     let role = json!({"mission": "Think.", "outputs": outputs, "budget": budget, "worker": worker});
     project.role("thinker", &role.to_string());
 

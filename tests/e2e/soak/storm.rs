@@ -26,6 +26,7 @@ impl Soak<'_> {
         thread::sleep(wave.delay);
 
         let executor = ledger.visits_by(victim).remove(0).executor.unwrap();
+        self.victims.insert(executor.clone());
         let delete = |options| self.project.admin.kubectl(&format!("delete pod {executor} {options}")).code == Some(0);
         let mut has_struck = match wave.mishap {
             Mishap::ForcePod | Mishap::ForcePoolPod => delete("--force --grace-period 0"),
