@@ -58,26 +58,44 @@ impl<'p> Clerk<'p> {
         ordered - self.histories.lock().unwrap().values().filter(has_ended).count()
     }
 
+    /// A watch goes on only from a list or from a change. One with no version begins with each run in the order of
+    /// their names, so going on from the last of those would show earlier statuses again.
     pub fn watch(&self, stop: &CancellationToken) {
         let runs = format!("/apis/remit.dev/v1alpha1/namespaces/{}/workflowruns", self.project.namespace);
-        let mut version = String::new();
+        let mut version = None;
         while !stop.is_cancelled() {
-            let path = format!("{runs}?watch=1&timeoutSeconds=3&resourceVersion={version}");
-            let mut watch = self.project.admin.start_kubectl(&["get", "--raw", &path], "");
-            while let Some(Ok(mut event)) = watch.next_line().map(|line| serde_json::from_str::<Value>(&line)) {
-                let mut run = event["object"].take();
-                // An error has no version, and so the next watch begins with all that there is.
-                run["metadata"]["resourceVersion"].as_str().unwrap_or_default().clone_into(&mut version);
-                if let Some(name) = run["metadata"]["name"].as_str().map(str::to_owned) {
-                    let status: Option<_> = serde_json::from_value(run["status"].take()).unwrap();
-                    self.histories.lock().unwrap().entry(name).or_default().extend(status);
-                }
-            }
-            let outcome = watch.finish();
-            if outcome.code != Some(0) {
-                version.clear();
+            let Some(from) = version.clone().or_else(|| self.list(&runs)) else {
                 thread::sleep(TICK);
+                continue;
+            };
+            let path = format!("{runs}?watch=1&timeoutSeconds=3&resourceVersion={from}");
+            version = Some(from);
+            let mut watch = self.project.admin.start_kubectl(&["get", "--raw", &path], "");
+            while let Some(Ok(event)) = watch.next_line().map(|line| serde_json::from_str::<Value>(&line)) {
+                // An error has no version.
+                version = version_of(&event["object"]);
+                self.note(&event["object"]);
             }
+            if watch.finish().code != Some(0) {
+                version = None;
+            }
+        }
+    }
+
+    /// Notes each run as it is now, and gives the version of that moment.
+    fn list(&self, path: &str) -> Option<String> {
+        let list: Value =
+            serde_json::from_str(&self.project.admin.kubectl(&format!("get --raw {path}")).stdout).ok()?;
+        for run in list["items"].as_array()? {
+            self.note(run);
+        }
+        version_of(&list)
+    }
+
+    fn note(&self, run: &Value) {
+        if let Some(name) = run["metadata"]["name"].as_str() {
+            let status: Option<_> = serde_json::from_value(run["status"].clone()).unwrap();
+            self.histories.lock().unwrap().entry(name.to_owned()).or_default().extend(status);
         }
     }
 
@@ -136,4 +154,8 @@ impl<'p> Clerk<'p> {
 
 fn object(kind: &str, metadata: &Value, spec: &Value) -> Value {
     json!({"apiVersion": "remit.dev/v1alpha1", "kind": kind, "metadata": metadata, "spec": spec})
+}
+
+fn version_of(object: &Value) -> Option<String> {
+    object["metadata"]["resourceVersion"].as_str().map(str::to_owned)
 }
