@@ -12,7 +12,7 @@ pub(crate) fn render(role: &AgentRoleSpec, skills: &[(String, AgentRoleSpec)]) -
         ("Mission", role.mission.clone().unwrap_or_default()),
         ("Responsibilities", list(role.responsibilities.iter().cloned())),
         ("Inputs", list(role.inputs.iter().map(input))),
-        ("Outputs", list(role.outputs.iter().map(output))),
+        ("Outputs", list(role.outputs.iter().filter(|it| !it.fetched).map(output))),
         ("Evidence", list(role.evidence.iter().cloned())),
         ("Success criteria", list(role.success_criteria.iter().map(|criterion| criterion.statement.clone()))),
         ("Guardrails", list(role.guardrails.iter().cloned())),
@@ -64,7 +64,7 @@ fn output(output: &Output) -> String {
 }
 
 fn opinion(opinion: &Opinion) -> String {
-    let origin = opinion.origin.as_ref().map(|origin| format!(" (from {origin})")).unwrap_or_default();
+    let origin = opinion.author().map(|origin| format!(" (from {origin})")).unwrap_or_default();
     format!("{}{origin}: {}", opinion.title.as_ref().unwrap_or(&opinion.name), opinion.guidance)
 }
 
@@ -99,6 +99,16 @@ mod tests {
             "# Mission\n\nReview.\n\n# Opinions\n\n- tests (from org): Test first.\n  Always.\n\n\
              # Verdicts (end with exactly one)\n\n- `BLOCKED` (the job has failed)\n\n# Instructions\n\nBe brief.\n"
         );
+    }
+
+    #[test]
+    fn an_edited_opinion_is_no_longer_its_origins() {
+        let mut tabs: Opinion =
+            serde_json::from_value(json!({"name": "tabs", "guidance": "Use tabs.", "origin": "catalog"})).unwrap();
+        tabs.origin_digest = Some(tabs.digest());
+        assert_eq!(opinion(&tabs), "tabs (from catalog): Use tabs.");
+        tabs.guidance = "Use spaces.".to_owned();
+        assert_eq!(opinion(&tabs), "tabs (from org): Use spaces.");
     }
 
     #[test]
