@@ -12,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     Attempt, ClusterAccess, log::Log, metering::Calls, premises::Premises, questions::Questions, secrets::Secrets,
-    witness::Witness, workers::agent::login_token,
+    tools::Pages, witness::Witness, workers::agent::login_token,
 };
 
 pub struct Job {
@@ -26,6 +26,7 @@ pub struct Job {
     pub premises: Premises,
     pub log: Log,
     pub witness: Witness,
+    pub pages: Pages,
     pub calls: Calls,
     pub questions: Questions,
     /// Cancelled when the work must end early, for whatever reason.
@@ -40,6 +41,7 @@ impl Job {
         let tokens: Vec<_> = tokens.chain(login.as_deref().map(|token| ("the login's token", token))).collect();
         let secrets = Secrets::new(&assignment, secrets, &tokens);
         let (log, witness) = (Log::new(secrets.redactor()), Witness::new(secrets.redactor()));
+        let pages = Pages::new(&assignment.contract);
         let (calls, questions) = Default::default();
         Arc::new(Self {
             assignment,
@@ -51,6 +53,7 @@ impl Job {
             premises,
             log,
             witness,
+            pages,
             calls,
             questions,
             halt,

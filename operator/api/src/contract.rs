@@ -33,6 +33,8 @@ pub struct Output {
     pub schema: Option<Json>,
     /// For a `file` or `directory`: it stays on the paired machine that made it, and the nodes that read it run there.
     pub keep: bool,
+    /// For a `json` output: the runner writes it, as a list of the `url` and `text` of each page that `fetch` gave.
+    pub fetched: bool,
 }
 
 impl Output {
@@ -46,6 +48,7 @@ impl Output {
             max_bytes: None,
             schema: None,
             keep: false,
+            fetched: false,
         }
     }
 

@@ -108,6 +108,11 @@ impl Checker {
             _ => return Err("must be a map with each output by name, and `verdict`".to_owned()),
         };
         let verdict = entries.remove("verdict").map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+        for (Output { name, .. }, _) in self.outputs.iter().filter(|(output, _)| output.fetched) {
+            if entries.insert(name.clone(), json!([])).is_some() {
+                return Err(format!("outputs.{name} is what the runner saw fetched, which a Decision cannot hold"));
+            }
+        }
         let (mut artifacts, mut contents) = (Vec::new(), BTreeMap::new());
         for (name, value) in entries {
             let declared = self.outputs.iter().find(|(output, _)| output.name == name);

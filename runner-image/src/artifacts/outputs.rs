@@ -36,8 +36,8 @@ pub struct Delivery {
 
 impl Delivery {
     pub async fn gather(job: &Job) -> Result<Self, Failure> {
-        let gatherer =
-            Gatherer { from: job.output_folder(), to: job.folder.join("gathered"), secrets: job.secrets.detector() };
+        let (from, to) = (job.output_folder(), job.folder.join("gathered"));
+        let gatherer = Gatherer { from, to, secrets: job.secrets.detector(), pages: job.pages.to_json() };
         let (contract, input) = (job.assignment.contract.clone(), job.assignment.input.clone());
         blocking(move || gatherer.gather(&contract, &input)).await
     }
@@ -59,6 +59,8 @@ struct Gatherer {
     from: PathBuf,
     to: PathBuf,
     secrets: Detector,
+    /// Each `fetched` output, whatever the worker left under its name.
+    pages: String,
 }
 
 impl Gatherer {
@@ -89,9 +91,14 @@ impl Gatherer {
 
     fn output(&self, output: &Output) -> Result<Option<(Artifact, PathBuf)>, Failure> {
         let Output { name, kind, .. } = output;
-        let Some(file) = self.take(name, &format!("outputs.{name}"), *kind, output.size_limit())? else {
-            return Ok(None);
+        let file = if output.fetched {
+            let file = entry(&self.to, name)?;
+            fs::write(&file, &self.pages).or_environment("write an output")?;
+            Some(file)
+        } else {
+            self.take(name, &format!("outputs.{name}"), *kind, output.size_limit())?
         };
+        let Some(file) = file else { return Ok(None) };
         let digest = digest_of(&file).or_environment("read an output")?;
         let size = fs::metadata(&file).or_environment("read an output")?.len();
         Ok(Some((Artifact { name: name.clone(), kind: *kind, digest, size }, file)))

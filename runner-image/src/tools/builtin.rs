@@ -107,7 +107,11 @@ impl Builtin {
                 "fetch",
                 "Get the text at a URL. Only the hosts that this role may reach will answer.",
                 &["url"],
-                json!({"url": text("An http or https URL."), "offset": offset}),
+                json!({
+                    "url": text("An http or https URL."),
+                    "raw": {"type": "boolean", "description": "Get HTML as it is, and not as its words and links."},
+                    "offset": offset,
+                }),
             ),
             Self::Ask => (
                 "ask",

@@ -6,8 +6,10 @@
 mod builtin;
 mod fetch;
 mod files;
+mod html;
 mod mcp;
 mod output;
+mod pages;
 mod serve;
 mod spec;
 
@@ -21,7 +23,7 @@ use remit_api::{Capability, Failure, FailureClass, Tool};
 use serde_json::{Value, json};
 
 use self::{builtin::Builtin, files::Files, mcp::Server};
-pub use self::{output::Output, serve::Served, spec::Spec};
+pub use self::{output::Output, pages::Pages, serve::Served, spec::Spec};
 use crate::job::Job;
 
 const MAX_TOOLS: usize = 500;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use remit_api::{AgentRoleSpec, Approvers, Contract, Criterion, Handover, Output, WorkerKind};
+use remit_api::{AgentRoleSpec, Approvers, Contract, Criterion, Handover, Output, OutputKind, WorkerKind};
 
 use super::{has_given_up, names::known_fields, permissions, worker::check_worker};
 use crate::{
@@ -79,6 +79,7 @@ fn check_output(findings: &mut Findings, at: &Field, output: &Output) {
     findings.require(fits, &at.key("maxBytes"), "a value may be at most 4 MiB; for more, use the kind `file`");
     let cause = "expressions could not read a value that stays on its machine; use the kind `file`";
     findings.require(!output.keep || !output.kind.is_value(), &at.key("keep"), cause);
+    findings.require(!output.fetched || output.kind == OutputKind::Json, &at.key("fetched"), "needs the kind `json`");
     if let Some(schema) = &output.schema {
         findings.require(output.kind.is_value(), &at.key("schema"), format!("a {} has no schema", output.kind));
         if !has_given_up(findings) {

@@ -32,8 +32,8 @@ enum Answer {
 impl Form {
     /// A worker that `writes_files` makes the `file` and `directory` outputs itself. The rest is in its answer.
     pub fn of(contract: &Contract, writes_files: bool) -> Result<Self, Failure> {
-        let (files, said): (Vec<_>, Vec<_>) =
-            contract.outputs.iter().partition(|output| writes_files && !output.kind.is_value());
+        let wanted = contract.outputs.iter().filter(|output| !output.fetched);
+        let (files, said): (Vec<_>, Vec<_>) = wanted.partition(|output| writes_files && !output.kind.is_value());
         let is_plain = |output: &&Output| output.name == PLAIN_OUTPUT && output.kind == OutputKind::Text;
         let answer = match (contract.verdicts.is_empty(), &said[..]) {
             (true, []) if !files.is_empty() => Answer::Unused,
