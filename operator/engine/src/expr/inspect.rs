@@ -163,8 +163,7 @@ impl Walk {
         let namespaced = call.target.as_ref().is_some_and(|target| {
             matches!(&target.expr, Expr::Ident(name) if NAMESPACES.contains(&name.as_str()) && !self.is_bound(name))
         });
-        // `lists.range` would make a million elements out of nothing.
-        if namespaced && call.func_name == "range" || !is_declared(call, namespaced) {
+        if !is_declared(call, namespaced) {
             return Err(format!("there is no function {:?}", call.func_name));
         }
         // What a macro repeats is counted by the size of what it reads.
@@ -207,6 +206,7 @@ impl Walk {
 fn meter_call(call: &mut CallExpr) {
     let metered = match (call.func_name.as_str(), call.target.as_deref_mut(), call.args.as_mut_slice()) {
         (operators::IN, _, [_, list]) => return plant(meter::SEARCHED, list),
+        ("range", Some(_), [length]) => return plant(meter::ORDERED, length),
         ("distinct", Some(list), []) => return plant(meter::PAIRED, list),
         ("replace", Some(_), [_, _] | [_, _, _]) => meter::REPLACE,
         ("join", Some(_), [_]) => meter::JOIN,

@@ -29,6 +29,8 @@ pub const SCANNED: &str = "@scanned";
 pub const COUNTED: &str = "@counted";
 /// Passes on a value that has been built or copied, and counts its size.
 pub const BUILT: &str = "@built";
+/// Passes on the length of a list that is about to be made out of nothing, and counts its elements.
+pub const ORDERED: &str = "@ordered";
 /// The two functions whose result can be as large as the product of their arguments, counted before they build it.
 pub const REPLACE: &str = "@replace";
 pub const JOIN: &str = "@join";
@@ -57,6 +59,7 @@ pub fn install(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_overload(COUNTED, COUNTED, vec![DYN_TYPE], counted)?;
     env.add_overload(MATCHES, MATCHES, vec![STRING_TYPE, STRING_TYPE], matches)?;
     env.add_overload(BUILT, BUILT, vec![DYN_TYPE], built)?;
+    env.add_overload(ORDERED, ORDERED, vec![DYN_TYPE], ordered)?;
     env.add_overload(JOIN, JOIN, vec![LIST_TYPE, STRING_TYPE], join)?;
     env.add_overload(REPLACE, "@replace_all", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE], replace)?;
     env.add_overload(REPLACE, "@replace_some", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE, INT_TYPE], replace)
@@ -127,6 +130,12 @@ fn built<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
     let value = args.swap_remove(0);
     charge(0, 0)?;
     charge(0, weight(&*value)).map(|()| value)
+}
+
+fn ordered<'b, 'v>(mut args: Vec<CowVal<'b, 'v>>) -> Outcome<'b, 'v> {
+    let length = args.swap_remove(0);
+    let count = length.downcast_ref::<CelInt>().and_then(|it| usize::try_from(*it.inner()).ok()).unwrap_or(0);
+    charge(count, count.saturating_mul(VALUE_BYTES)).map(|()| length)
 }
 
 fn weight(value: &dyn Val) -> usize {
