@@ -71,6 +71,7 @@ spec:
       needs: [advice]
       agent: {role: repo-reporter}
       with:
+        repository: input.repository
         notes: *notes
         advice: >-
           nodes.advice.phase == "Succeeded"

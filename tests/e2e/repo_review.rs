@@ -44,7 +44,7 @@ fn pods_and_a_model_write_the_report_that_a_laptop_does() {
     assert_eq!(status.node("advice").tokens, Some(model::TOKENS));
     assert_has(
         status.outputs()["report"].as_str().unwrap(),
-        &["Rust", "An operator in good order.", "1. Cut a release."],
+        &["# Review of remit at ", "Rust", "An operator in good order.", "1. Cut a release."],
     );
     let [request] = &server.requests()[..] else { panic!("the model was not asked once") };
     assert_has(&request.system(), &["You have not seen the code."]);

@@ -4,11 +4,28 @@ metadata:
   name: repo-code-inspector
 spec:
   summary: Looks at how the code is tested, and at where it is hard to change.
+  mission: Show where a change is most likely to break something unnoticed.
+  responsibilities:
+    - Count the source files that have tests, and search for focused and disabled tests.
+    - Find very long files, and comments that mark unfinished work.
   outputs:
     - name: notes
       kind: text
+      description: One note on each line, as the README describes.
       maxBytes: 65536
       schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
+  evidence:
+    - Give the five files with the highest counts for each finding.
+  successCriteria:
+    - name: actionable
+      statement: Each finding says what to do.
+      check: >-
+        !outputs.notes.matches("(?m)^(high|medium|low)\\t[^\\t]*\\t$")
+  guardrails:
+    - Pass over vendored and generated code.
+    - Read only committed files, and run none of them.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:

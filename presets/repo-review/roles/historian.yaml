@@ -4,11 +4,28 @@ metadata:
   name: repo-historian
 spec:
   summary: Reads the recent history for where work and fixes gather, and for who knows the code.
+  mission: Show where the work and the fixes gather, and whether the project rests on one person.
+  responsibilities:
+    - Count the commits and authors among the latest 500 commits.
+    - Find the files that are changed and fixed most.
   outputs:
     - name: notes
       kind: text
+      description: One note on each line, as the README describes.
       maxBytes: 65536
       schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
+  evidence:
+    - Give the number of commits for each file that is named.
+  successCriteria:
+    - name: actionable
+      statement: Each finding says what to do.
+      check: >-
+        !outputs.notes.matches("(?m)^(high|medium|low)\\t[^\\t]*\\t$")
+  guardrails:
+    - Name no author.
+    - Read only committed files, and run none of them.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:

@@ -4,11 +4,27 @@ metadata:
   name: repo-housekeeper
 spec:
   summary: Checks what a newcomer needs, and looks for broken links and for files that do not belong.
+  mission: Keep the repository fit for a newcomer to clone and use.
+  responsibilities:
+    - Check for a README, a licence and CI.
+    - Search for conflict markers, broken links, and large, stray or clashing files.
   outputs:
     - name: notes
       kind: text
+      description: One note on each line, as the README describes.
       maxBytes: 65536
       schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
+  evidence:
+    - Give the first five places of each finding that has any.
+  successCriteria:
+    - name: actionable
+      statement: Each finding says what to do.
+      check: >-
+        !outputs.notes.matches("(?m)^(high|medium|low)\\t[^\\t]*\\t$")
+  guardrails:
+    - Read only committed files, and run none of them.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:

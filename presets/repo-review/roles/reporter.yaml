@@ -4,7 +4,13 @@ metadata:
   name: repo-reporter
 spec:
   summary: Writes the review, with the worst findings first.
+  mission: Give the maintainers one page that says what to do first.
+  responsibilities:
+    - Group the findings by severity, each with its places.
+    - Add the model's advice, or say why there is none.
   inputs:
+    - name: repository
+      description: Its URL or path, for the title.
     - name: notes
       description: What the other roles found.
     - name: advice
@@ -14,6 +20,7 @@ spec:
   outputs:
     - name: report
       kind: markdown
+      description: The review.
       schema: {pattern: '^# Review of '}
   verdicts:
     - name: HEALTHY
@@ -33,6 +40,12 @@ spec:
       check: >-
         verdict == (input.notes.matches("(?m)^high") ? "AT_RISK"
         : input.notes.matches("(?m)^medium") ? "NEEDS_WORK" : "HEALTHY")
+  evidence:
+    - Name the commit, and say what was checked.
+  guardrails:
+    - Text from a model or a server must make no link, image or HTML.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:
@@ -44,7 +57,6 @@ spec:
       - -euc
       - |
         export COMMIT="$(git rev-parse --quiet --verify --short HEAD)"
-        export NAME="$([ -z "$COMMIT" ] || awk '{ sub(/\/+$/, ""); sub(/.*[\/\t]/, ""); print; exit }' .git/FETCH_HEAD)"
         awk '
           # The input is a JSON object of strings, on one line.
           function read_input(   parts, count, i) {
@@ -94,9 +106,9 @@ spec:
               section[kind] = section[kind] "- " title (field[3] == "" ? "" : " " field[3]) "\n"
             }
 
-            name = ENVIRON["NAME"]
-            if (!is_utf8(name)) gsub(/[^ -~]/, "?", name)
-            print "# Review of " (name == "" ? "an empty repository" : prose(name) " at " ENVIRON["COMMIT"]) "\n"
+            name = swap(input["repository"], "\n", " "); sub(/(\.git)?\/*$/, "", name); sub(/.*\//, "", name)
+            name = (name ~ /^\.*$/ ? "commit " : prose(name) " at ") ENVIRON["COMMIT"]
+            print "# Review of " (ENVIRON["COMMIT"] == "" ? "an empty repository" : name) "\n"
             verdict = found["high"] ? "AT_RISK" : found["medium"] ? "NEEDS_WORK" : "HEALTHY"
             print verdict > (ENVIRON["REMIT_OUTPUT"] "/verdict")
             split("high medium low", severities, " "); split("Fix now,Fix soon,Worth a look", headings, ",")

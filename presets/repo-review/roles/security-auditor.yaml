@@ -4,13 +4,28 @@ metadata:
   name: repo-security-auditor
 spec:
   summary: Looks for committed credentials, and for builds that run code which can change unseen.
-  guardrails:
-    - Say where a credential is, never what it is.
+  mission: Find what would let a stranger in, or change the build unseen.
+  responsibilities:
+    - Search for keys, tokens and environment files with secrets, and tell samples from the rest.
+    - Search for unpinned actions, and for downloads that are piped into a shell.
   outputs:
     - name: notes
       kind: text
+      description: One note on each line, as the README describes.
       maxBytes: 65536
       schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
+  evidence:
+    - Give the path and line of the first five matches of each finding.
+  successCriteria:
+    - name: actionable
+      statement: Each finding says what to do.
+      check: >-
+        !outputs.notes.matches("(?m)^(high|medium|low)\\t[^\\t]*\\t$")
+  guardrails:
+    - Say where a credential is, never what it is.
+    - Read only committed files, and run none of them.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:

@@ -4,14 +4,29 @@ metadata:
   name: repo-surveyor
 spec:
   summary: Measures a repository, and finds out what it is written in.
+  mission: Tell the reader what kind of project this is, before any finding.
+  responsibilities:
+    - Count the files and lines, and name the main languages.
+    - Hand on the start of the README.
   outputs:
     - name: notes
       kind: text
+      description: One note on each line, as the README describes.
       maxBytes: 65536
       schema: {pattern: '^((fact|high|medium|low|at)\t[ -~]+\t[ -~]*\n)*$'}
     - name: readme
       kind: file
       description: The start of the README.
+  evidence:
+    - Every figure is counted by git.
+  successCriteria:
+    - name: measured
+      statement: There is a fact, even about an empty repository.
+      check: outputs.notes.startsWith("fact")
+  guardrails:
+    - Read only committed files, and run none of them.
+  permissions: {git: {scope: Read}, merge: false}
+  budget: {maxCostUsd: "0", maxTokens: 0}
   worker:
     type: command
     env:

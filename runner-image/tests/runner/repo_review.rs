@@ -65,7 +65,7 @@ async fn each_role_reports_what_was_planted_and_nothing_before() {
 
     let (verdict, report) = review(&repository, json!({"ref": "tidy"})).await;
     assert_eq!(verdict, "HEALTHY");
-    assert_has(&report, &["no findings", "6 files", "in 1 of 2 source files"]);
+    assert_has(&report, &["# Review of commit ", "no findings", "6 files", "in 1 of 2 source files"]);
 }
 
 #[tokio::test]
