@@ -1,5 +1,7 @@
 //! The words that a script is written in.
 
+use std::iter;
+
 use serde_json::Value;
 
 use super::{CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS};
@@ -52,6 +54,8 @@ pub enum Manner {
     BreakingOff,
     /// To this request and every later one.
     Forever,
+    /// Only to a request whose system prompt or first message holds this text.
+    OnlyFor(String),
 }
 
 /// The tokens that an answer says it took.
@@ -117,6 +121,21 @@ impl Reply {
     /// This reply, to every request from now on.
     pub fn forever(self) -> Self {
         self.with(Manner::Forever)
+    }
+
+    /// This reply, kept for a request whose system prompt or first message holds `text`. Others pass it by, so one
+    /// script can serve workers that run side by side.
+    pub fn only_for(self, text: impl Into<String>) -> Self {
+        self.with(Manner::OnlyFor(text.into()))
+    }
+
+    pub(super) fn manners(&self) -> impl Iterator<Item = &Manner> {
+        let mut reply = self;
+        iter::from_fn(move || {
+            let Self::With(manner, inner) = reply else { return None };
+            reply = inner;
+            Some(manner)
+        })
     }
 }
 

@@ -67,14 +67,14 @@ impl Script {
     }
 
     fn add_next(&mut self, request: &Request, answer: &mut Answer) -> Option<Move> {
-        let reply = self.replies.pop_front().unwrap_or(Reply::Error(400, "the script has no more replies".into()));
-        let mut inner = &reply;
-        while let Reply::With(manner, rest) = inner {
-            if matches!(manner, Manner::Forever) {
-                self.replies.push_front(reply.clone());
-            }
-            inner = rest;
-        }
+        let opening = request.system() + request.messages().first().map_or("", String::as_str);
+        let rules_out = |manner: &Manner| matches!(manner, Manner::OnlyFor(text) if !opening.contains(text));
+        let next = self.replies.iter().position(|reply| !reply.manners().any(rules_out));
+        let reply = next.and_then(|at| {
+            let stays = self.replies[at].manners().any(|manner| matches!(manner, Manner::Forever));
+            if stays { self.replies.get(at).cloned() } else { self.replies.remove(at) }
+        });
+        let reply = reply.unwrap_or(Reply::Error(400, "the script has no more replies".into()));
         self.add(reply, request, answer)
     }
 
@@ -122,7 +122,7 @@ impl Script {
                         answer.usage.get_or_insert_default().output = request.max_tokens().unwrap_or(LONGEST_ANSWER);
                     }
                     (manner @ (Manner::Stalling | Manner::BreakingOff), _) => answer.interruption = Some(manner),
-                    (Manner::Header(..) | Manner::Forever, _) => {}
+                    (Manner::Header(..) | Manner::Forever | Manner::OnlyFor(_), _) => {}
                 }
                 return other;
             }
