@@ -18,3 +18,7 @@ tenants:
   namespaces:
     single-*: {maxSessions: 1}
     thrifty-*: {maxDailyCostUsd: "1"}
+notifications:
+  link: https://runs.example/{namespace}/{name}
+  # Where the tests' own servers are, on the sealed node and under Docker.
+  allowedNetworks: [10.77.0.1/32, 172.16.0.0/12, 192.168.0.0/16]

@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-use remit_api::{Approvers, Digest, Duration, Envelope, NodePath, OnFailure, Placement, TopUp};
+use remit_api::{Approvers, Digest, Duration, Envelope, NodePath, Notify, OnFailure, Placement, TopUp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -111,6 +111,7 @@ pub(crate) struct Graph {
     pub outputs: BTreeMap<String, Expr>,
     pub verdict: Option<Expr>,
     pub reviewers: Option<Approvers>,
+    pub notify: Vec<Notify>,
     pub summary: Summary,
     pub cheapest: Cost,
     /// The `always` nodes that are sure to run, with what each needs.

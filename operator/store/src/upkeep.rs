@@ -32,6 +32,13 @@ pub enum Item {
     Checkpoint(Digest),
     /// The latest use of a capability.
     Evidence(Digest),
+    /// What a target of a run's notifications has been told.
+    Deliveries {
+        /// The run's UID.
+        run: String,
+        /// The target's digest.
+        target: Digest,
+    },
 }
 
 /// A set of items that can be listed.
@@ -47,6 +54,8 @@ pub enum Section<'a> {
     Checkpoints,
     /// All evidence.
     Evidence,
+    /// All runs' deliveries.
+    Deliveries,
 }
 
 /// A listed object.
@@ -54,7 +63,7 @@ pub(crate) struct Found {
     /// Its path below the folder that is directly in its namespace's.
     pub parts: Vec<String>,
     folder: String,
-    written: Timestamp,
+    pub written: Timestamp,
 }
 
 impl Found {
@@ -67,6 +76,7 @@ impl Found {
             }
             ("checkpoints", [hex]) => Item::Checkpoint(digest(hex)?),
             ("evidence", [hex]) => Item::Evidence(digest(hex)?),
+            ("deliveries", [run, hex]) => Item::Deliveries { run: run.clone(), target: digest(hex)? },
             (TRASH, [folder, hex]) => Item::Trashed(kind(folder)?, digest(hex)?),
             (folder, [hex]) => Item::Shelved(kind(folder)?, digest(hex)?),
             _ => return None,
@@ -91,6 +101,7 @@ impl Project {
             Section::Logs(run) => ["logs"].into_iter().chain(run).collect(),
             Section::Checkpoints => vec!["checkpoints"],
             Section::Evidence => vec!["evidence"],
+            Section::Deliveries => vec!["deliveries"],
         };
         self.list(&folder).try_filter_map(|found| std::future::ready(Ok(found.item().map(|it| (it, found.written)))))
     }
@@ -175,6 +186,7 @@ impl Project {
             Item::Log { run, attempt, sequence } => self.path(&["logs", run, attempt, sequence]),
             Item::Checkpoint(key) => self.path(&["checkpoints", &key.hex()]),
             Item::Evidence(key) => self.path(&["evidence", &key.hex()]),
+            Item::Deliveries { run, target } => self.path(&["deliveries", run, &target.hex()]),
         }
     }
 }

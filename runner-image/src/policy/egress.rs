@@ -8,11 +8,10 @@ use std::{
 
 use hyper_util::client::proxy::matcher::{Intercept, Matcher};
 use remit_api::{Capability, Failure, FailureClass, Rules, protocol::LogKind};
-use remit_engine::Hosts;
+use remit_engine::{Hosts, is_public};
 use url::Url;
 
 use super::{
-    address::is_public,
     shim::{ANY_FREE_PORT, FREE_PORTS},
     variable,
 };

@@ -1,6 +1,5 @@
 //! Holds a worker's programs to their permissions.
 
-mod address;
 mod egress;
 mod fetch;
 mod files;

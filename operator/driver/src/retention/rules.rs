@@ -121,6 +121,7 @@ pub fn compacted(run: &WorkflowRun) -> WorkflowRunStatus {
         journal: None,
         nodes: Vec::new(),
         supervision: Vec::new(),
+        notify: Vec::new(),
         ..run.status.clone().unwrap_or_default()
     }
 }
@@ -150,6 +151,7 @@ impl Policy {
             Item::Trashed(..) => return Fate::Goes,
             Item::Shelved(kind, digest) => marks.contains(Mark::Object(*kind, *digest)),
             Item::Log { run, .. } => marks.contains(Mark::Logs(run)),
+            Item::Deliveries { run, .. } => marks.contains(Mark::Resource(run)),
             Item::Checkpoint(_) | Item::Evidence(_) => !self.records.is_too_old(written, now),
         };
         if is_needed || now <= self.sweep.grace.after(written) { Fate::Stays } else { Fate::Goes }
@@ -200,6 +202,7 @@ mod tests {
         let mut marks = Marks::new();
         marks.insert(Mark::Object(Shelf::Artifacts, needed));
         marks.insert(Mark::Logs("kept"));
+        marks.insert(Mark::Resource("live"));
         let log = |run: &str| Item::Log { run: run.to_owned(), attempt: "a".to_owned(), sequence: "0".to_owned() };
         let policy = Policy { records: keep(Some(48), None), ..Policy::default() };
         for (item, age, fate) in [
@@ -213,6 +216,8 @@ mod tests {
             (log("kept"), 99, Fate::Stays),
             (log("other"), 24, Fate::Stays),
             (log("other"), 25, Fate::Goes),
+            (Item::Deliveries { run: "live".to_owned(), target: other }, 99, Fate::Stays),
+            (Item::Deliveries { run: "kept".to_owned(), target: other }, 25, Fate::Goes),
             (Item::Checkpoint(other), 48, Fate::Stays),
             (Item::Checkpoint(other), 49, Fate::Goes),
             (Item::Evidence(other), 49, Fate::Goes),

@@ -91,7 +91,8 @@ impl Sweep {
         let mut swept = Swept::default();
         self.take_records(&cutoff, &mut swept).await?;
         // The trash comes first, while it holds only what earlier sweeps have put there.
-        let others = [Section::Trash, Section::Checkpoints, Section::Evidence, Section::Logs(None)];
+        let others =
+            [Section::Trash, Section::Checkpoints, Section::Evidence, Section::Deliveries, Section::Logs(None)];
         for section in others.into_iter().chain(Shelf::ALL.map(Section::Shelf)) {
             self.take(section, &mut swept).await.map_err(unavailable)?;
         }

@@ -9,6 +9,7 @@ use crate::{
     diagnostic::{Field, Findings},
     envelope::Limit,
     kinds::HOLDS_CLUSTER_RIGHTS,
+    notices::check_commit_status,
     plan::Graph,
     selector::{Located, Selector},
     value::{check_limits, type_name},
@@ -56,6 +57,9 @@ fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, 
     }
     if let Some(from) = run.retry_of.as_ref().and_then(|retry| retry.from.as_ref()) {
         findings.accept(&at.key("retryOf.from"), Selector::locate(graph, from));
+    }
+    if let Some(Err((field, cause))) = run.commit_status.as_ref().map(check_commit_status) {
+        findings.error(&at.key("commitStatus").key(field), cause);
     }
     let skips = run.skip.iter().enumerate();
     let skipped: Vec<Vec<String>> =

@@ -56,6 +56,7 @@ impl State {
             record: None,
             nodes: window::nodes(plan, self),
             supervision: window::moves(&self.supervision),
+            notify: plan.root.notify.clone(),
             conditions: Vec::new(),
         })
     }

@@ -1,4 +1,4 @@
-//! Which addresses a wildcard may lead to.
+//! Which addresses a name that nobody has vouched for may lead to.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 

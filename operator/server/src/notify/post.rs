@@ -1,0 +1,149 @@
+//! One try. Of an answer only its status is ever shown, and of a connection nothing.
+
+use base64::{Engine as _, prelude::BASE64_STANDARD};
+use jiff::Timestamp;
+use remit_api::ForgeKind;
+use remit_engine::notices::{Answer, Letter, Outcome, Service};
+use reqwest::{
+    RequestBuilder,
+    header::{ACCEPT, CONTENT_TYPE},
+};
+use ring::hmac;
+use url::Url;
+
+use super::reach::Reach;
+use crate::connections::Connection;
+
+/// Enough for a forge's message.
+const MAX_READ_BYTES: usize = 1024;
+
+/// Gives the outcome in words too. An error is why there was no answer.
+pub async fn send(
+    reach: &Reach,
+    service: Service,
+    connection: &Connection,
+    letter: &Letter,
+) -> Result<(Outcome, String), String> {
+    let sent = request(reach, service, connection, letter)?.send().await;
+    let mut response = sent.map_err(|error| anyhow::Error::new(error.without_url()).root_cause().to_string())?;
+    let mut body = Vec::new();
+    while body.len() < MAX_READ_BYTES
+        && let Ok(Some(chunk)) = response.chunk().await
+    {
+        body.extend(chunk);
+    }
+    let header = |name: &str| response.headers().get(name)?.to_str().ok();
+    let answer = Answer {
+        status: response.status().as_u16(),
+        retry_after: header("retry-after"),
+        remaining: header("x-ratelimit-remaining"),
+        reset: header("x-ratelimit-reset"),
+        body: &String::from_utf8_lossy(&body),
+    };
+    Ok((answer.outcome(service, Timestamp::now()), format!("it answered {}", response.status())))
+}
+
+fn request(
+    reach: &Reach,
+    service: Service,
+    connection: &Connection,
+    letter: &Letter,
+) -> Result<RequestBuilder, String> {
+    let Connection { url, token, secret } = connection;
+    let mut url = Url::parse(url.as_deref().ok_or("it has no url")?).map_err(|error| format!("its url: {error}"))?;
+    if !letter.path.is_empty() {
+        url.path_segments_mut().map_err(|()| "its url has no path")?.pop_if_empty().extend(&letter.path);
+    }
+    let body = letter.body.to_string();
+    let mut request = reach.client_for(&url)?.post(url).header(CONTENT_TYPE, "application/json");
+    match (service, token) {
+        (Service::Forge(_), None) => return Err("it has no token".to_owned()),
+        // Slack's URL is its credential.
+        (Service::Slack, _) | (_, None) => {}
+        (_, Some(token)) => request = request.bearer_auth(token),
+    }
+    if service == Service::Forge(ForgeKind::GitHub) {
+        request = request.header(ACCEPT, "application/vnd.github+json");
+    }
+    if service == Service::Webhook {
+        let time = Timestamp::now().as_second();
+        request = request.header("webhook-id", &letter.id).header("webhook-timestamp", time);
+        if let Some(secret) = secret {
+            request = request.header("webhook-signature", sign(secret, &format!("{}.{time}.{body}", letter.id))?);
+        }
+    }
+    Ok(request.body(body))
+}
+
+/// As Standard Webhooks has it, where a secret that starts with `whsec_` is base64.
+fn sign(secret: &str, content: &str) -> Result<String, &'static str> {
+    let key = match secret.strip_prefix("whsec_") {
+        Some(encoded) => BASE64_STANDARD.decode(encoded).map_err(|_| "its secret is not base64 after whsec_")?,
+        None => secret.into(),
+    };
+    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), content.as_bytes());
+    Ok(format!("v1,{}", BASE64_STANDARD.encode(tag)))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Arc, Mutex};
+
+    use axum::{
+        Router,
+        http::{StatusCode, Uri},
+    };
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    /// A server that redirects everything, with its port and the URIs that it has been asked for.
+    async fn server() -> (u16, Arc<Mutex<Vec<String>>>) {
+        #[expect(deprecated, reason = "ring is the workspace's one provider")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let (listener, seen) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<Vec<_>>>::default());
+        let (port, log) = (listener.local_addr().unwrap().port(), seen.clone());
+        let routes = Router::new().fallback(move |uri: Uri| {
+            log.lock().unwrap().push(uri.to_string());
+            std::future::ready((StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")], "private words"))
+        });
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        (port, seen)
+    }
+
+    async fn try_once(reach: &Reach, url: String) -> Result<(Outcome, String), String> {
+        let letter = Letter { id: "id".into(), topic: String::new(), path: Vec::new(), body: serde_json::json!({}) };
+        send(reach, Service::Slack, &Connection { url: Some(url), token: None, secret: None }, &letter).await
+    }
+
+    #[tokio::test]
+    async fn a_private_server_is_reached_only_if_allowed_and_its_redirect_is_not_followed() {
+        let (port, seen) = server().await;
+        let (closed, open) = (Reach::new(&[], "").unwrap(), Reach::new(&["127.0.0.1/32".into()], "").unwrap());
+        for scheme in ["http", "https"] {
+            for host in ["127.0.0.1", "localhost", "0x7f000001", "[::ffff:127.0.0.1]"] {
+                let refusal = try_once(&closed, format!("{scheme}://{host}:{port}/key")).await.unwrap_err();
+                assert!(refusal.ends_with("notifications.allowedNetworks"), "{scheme} {host}: {refusal}");
+            }
+        }
+        let outcome = try_once(&open, format!("http://localhost:{port}/key")).await.unwrap();
+        assert_eq!(outcome, (Outcome::Refused, "it answered 307 Temporary Redirect".to_owned()));
+        assert_eq!(*seen.lock().unwrap(), ["/key"]);
+    }
+
+    #[tokio::test]
+    async fn https_goes_through_the_proxy_and_an_error_does_not_show_the_url() {
+        let (port, seen) = server().await;
+        let reach = Reach::new(&[], &format!("http://localhost:{port}")).unwrap();
+        assert!(!try_once(&reach, "https://hooks.invalid/key".to_owned()).await.unwrap_err().contains("/key"));
+        assert_eq!(*seen.lock().unwrap(), ["hooks.invalid:443"]);
+    }
+
+    #[test]
+    fn a_secret_is_base64_only_after_its_prefix() {
+        // From `printf id.1.{} | openssl dgst -sha256 -hmac key -binary | base64`.
+        let expected = Ok("v1,5PVmP2AfJGwnp9flV+flrzfukNWA9zyUdqvI+IQalVs=".to_owned());
+        assert_eq!([sign("key", "id.1.{}"), sign("whsec_a2V5", "id.1.{}")], [expected.clone(), expected]);
+        assert!(sign("whsec_!", "").is_err());
+    }
+}
