@@ -62,7 +62,7 @@ impl<'a> Workspace<'a> {
         if matches!(job.assignment.work, Work::Agent(_)) {
             (quarantine, receipt.agent_config) = Quarantine::impose(git, &checkout.trusted_config).await?;
         }
-        git.copy_for_worker().await?;
+        git.copy_for_worker(base.clone()).await?;
         if let Some(conflict) = start.as_ref().and_then(|start| start.conflict.as_ref()) {
             job.log.write(LogKind::Runner, &format!("conflicts to resolve: {}", list(conflict.files.keys())));
             git.show_conflict(conflict, &quarantine.0).await?;
@@ -115,7 +115,9 @@ impl<'a> Workspace<'a> {
             start => start.iter().map(|start| start.commit.clone()).collect(),
         };
         review::check_secrets(git.job, self.differences(&tree, &["--diff-filter=d"]).await?).await?;
-        let commit = git.commit_tree(&tree, &parents, &message(&git.job.assignment.attempt)).text().await?;
+        let attempt = &git.job.assignment.attempt;
+        let subject = format!("Apply the work of {} in {}", attempt.node, attempt.run.name);
+        let commit = git.commit_tree(&tree, &parents, &commit_message(&subject, attempt)).text().await?;
         Ok(Some((commit, changed)))
     }
 
@@ -150,10 +152,9 @@ async fn start(
     }
 }
 
-fn message(AttemptRef { run, node, number }: &AttemptRef) -> String {
+pub fn commit_message(subject: &str, AttemptRef { run, node, number }: &AttemptRef) -> String {
     let (namespace, name, uid) = (&run.namespace, &run.name, &run.uid);
     format!(
-        "Apply the work of {node} in {name}\n\n\
-         Remit-Run: {namespace}/{name}\nRemit-Run-Uid: {uid}\nRemit-Node: {node}\nRemit-Attempt: {number}"
+        "{subject}\n\nRemit-Run: {namespace}/{name}\nRemit-Run-Uid: {uid}\nRemit-Node: {node}\nRemit-Attempt: {number}"
     )
 }

@@ -32,10 +32,10 @@ impl Git<'_> {
         self.call(["checkout", "--quiet", "--detach", commit, "--"]).bytes().await.map(drop).map_err(unfit)
     }
 
-    /// Gives the worker a repository of its own.
-    pub async fn copy_for_worker(self) -> Result<(), Failure> {
+    /// Gives the worker a repository of its own, in which a tag marks the commit that the run began from.
+    pub async fn copy_for_worker(self, base: Option<String>) -> Result<(), Failure> {
         let (from, to) = (self.folder(), self.job.workspace().join(".git"));
-        blocking(move || copy(&from, &to).or_environment("copy the repository")).await
+        blocking(move || copy(&from, &to, base).or_environment("copy the repository")).await
     }
 
     /// Has the worker's `git status` show the files as unmerged, and `git checkout --theirs` work.
@@ -93,8 +93,12 @@ impl Git<'_> {
 }
 
 /// Not by hard links, through which the worker could change the runner's objects.
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
+fn copy(from: &Path, to: &Path, base: Option<String>) -> io::Result<()> {
     fs::create_dir_all(to.join("refs/heads"))?;
+    fs::create_dir(to.join("refs/tags"))?;
+    if let Some(base) = base {
+        fs::write(to.join("refs/tags/base"), base + "\n")?;
+    }
     fs::write(to.join("config"), [WORKER_CONFIG, IDENTITY].concat())?;
     for entry in COPIED.map(|name| from.join(name)).iter().filter(|path| path.exists()).flat_map(WalkDir::new) {
         let entry = entry?;

@@ -1,6 +1,7 @@
 //! Effects that need git alone.
 
 mod forges;
+mod pins;
 
 use std::{fs, os::unix::fs::PermissionsExt as _};
 
@@ -175,4 +176,11 @@ async fn a_local_push_leaves_the_working_copy_alone() {
     push("main").run().await.failed(Permission, "currently checked out");
     push("work").run().await.succeeded();
     assert_eq!([repository.git(&["rev-parse", "work"]), repository.git(&["ls-files"])], [head.commit.as_str(), "file"]);
+}
+
+#[tokio::test]
+async fn the_tag_base_shows_a_later_worker_all_that_would_be_published() {
+    let scene = Scene::new().await;
+    let head = scene.run.write(&[&scene.head], "git tag --force base; touch more").await;
+    assert_eq!(scene.run.read(&[&head], "git diff --name-only base HEAD").await, ["file", "more"]);
 }

@@ -1,4 +1,4 @@
-//! A stand-in for the pull requests and comments of GitHub and GitLab, which merges in a real repository.
+//! A stand-in for the pull requests, comments and checks of GitHub and GitLab, which merges in a real repository.
 
 use std::{
     collections::{BTreeMap, VecDeque},
@@ -20,7 +20,7 @@ use tokio::{
     task::JoinHandle,
 };
 
-use super::{Bare, PROJECT, WRITE_TOKEN};
+use super::{Bare, PROJECT, READ_TOKEN, WRITE_TOKEN};
 
 /// Less than a client asks for, so that a few items make several pages.
 const PAGE_SIZE: usize = 2;
@@ -58,11 +58,13 @@ pub struct Project {
     pub pulls: Vec<Pull>,
     /// The texts of the comments, by the route of their thread, such as `issues/1`.
     pub comments: BTreeMap<String, Vec<String>>,
+    /// The checks, oldest first, by the route of their list, such as `COMMIT/check-runs`. Each gets an `id`.
+    pub checks: BTreeMap<String, Vec<Value>>,
     /// Answers that the next requests get, whatever they ask.
     pub setbacks: VecDeque<Response>,
 }
 
-/// The server, which stops listening when it is dropped. It takes [`WRITE_TOKEN`] alone.
+/// The server, which stops listening when it is dropped. It takes [`WRITE_TOKEN`] and, for checks, [`READ_TOKEN`].
 pub struct Forge {
     address: SocketAddr,
     service: Arc<Service>,
@@ -85,7 +87,7 @@ impl Forge {
         Ok(Self { address, service, task: tokio::spawn(axum::serve(listener, routes).into_future()) })
     }
 
-    /// An effect's `forge`, for a client that reaches this machine as `host`.
+    /// A workspace's `forge`, for a client that reaches this machine as `host`.
     pub fn spec(&self, host: &str) -> Value {
         let (kind, version) = self.service.pick(("GitHub", 3), ("GitLab", 4));
         json!({"type": kind, "api": format!("http://{host}:{}/api/v{version}", self.address.port())})
@@ -113,7 +115,9 @@ async fn serve(
     headers: HeaderMap,
     body: Bytes,
 ) -> Response {
-    if headers.get("authorization").is_none_or(|login| *login != format!("Bearer {WRITE_TOKEN}")) {
+    let holds = |token: &str| headers.get("authorization").is_some_and(|login| *login == format!("Bearer {token}"));
+    let is_allowed = holds(WRITE_TOKEN) || (holds(READ_TOKEN) && uri.path().contains("/commits/"));
+    if !is_allowed {
         return refusal(StatusCode::UNAUTHORIZED, "Bad credentials");
     }
     let setback = service.project().setbacks.pop_front();
@@ -141,7 +145,7 @@ impl Service {
                 let found = project.pulls.iter().zip(1..).filter(|(pull, _)| {
                     pull.branch == branch && pull.base == *base && pull.merge_commit.is_none() == is_open
                 });
-                page(&found.map(|(pull, number)| self.describe(pull, number)).collect::<Vec<_>>(), query)?
+                page(&found.map(|(pull, number)| self.describe(pull, number)).collect::<Vec<_>>(), None, query)?
             }
             ("POST", [kind]) if *kind == pulls => {
                 let [branch, base] =
@@ -159,6 +163,16 @@ impl Service {
             ("PUT", [kind, _, "merge"]) if *kind == pulls => {
                 self.merge(project.pulls.get_mut(number.checked_sub(1)?)?, number, body)?
             }
+            ("GET", [start @ .., commit, list]) if start.join("/") == self.pick("commits", "repository/commits") => {
+                let mut checks = project.checks.get(&format!("{commit}/{list}")).cloned().unwrap_or_default();
+                for (index, check) in checks.iter_mut().enumerate() {
+                    check["id"] = json!(index + 1);
+                }
+                if self.dialect == Dialect::GitHub {
+                    checks.reverse();
+                }
+                page(&checks, (*list == "check-runs").then_some("check_runs"), query)?
+            }
             ("GET", ["issues", _]) => {
                 Json(json!({self.pick("html_url", "web_url"): format!("https://forge.example/issues/{number}")}))
                     .into_response()
@@ -171,6 +185,7 @@ impl Service {
                 }
                 page(
                     &thread.iter().zip(1..).map(|(body, id)| json!({"id": id, "body": body})).collect::<Vec<_>>(),
+                    None,
                     query,
                 )?
             }
@@ -229,11 +244,13 @@ impl Service {
     }
 }
 
-fn page(items: &[Value], query: &Parameters) -> Option<Response> {
+/// Some lists are the field `key` of an object.
+fn page(items: &[Value], key: Option<&str>, query: &Parameters) -> Option<Response> {
     let number: usize = query.get("page").map_or(Ok(1), |number| number.parse()).ok()?;
     let relation = if items.len() > number * PAGE_SIZE { "next" } else { "first" };
     let items = items.chunks(PAGE_SIZE).nth(number.checked_sub(1)?).unwrap_or_default();
-    Some(([("link", format!("<?page={}>; rel=\"{relation}\"", number + 1))], Json(items)).into_response())
+    let body = key.map_or_else(|| json!(items), |key| json!({key: items}));
+    Some(([("link", format!("<?page={}>; rel=\"{relation}\"", number + 1))], Json(body)).into_response())
 }
 
 fn refusal(status: StatusCode, message: &str) -> Response {

@@ -77,8 +77,12 @@ pub enum Publication {
     CommentOnPullRequest { number: u64, body: String },
     /// See [`crate::Comment`].
     CommentOnIssue { number: u64, body: String },
+    /// See [`crate::Checks`].
+    Checks { names: Vec<String> },
     /// See [`crate::Merge`].
     Merge { into: String },
     /// See [`crate::Merge`].
     MergePullRequest { number: u64, squash: bool },
+    /// See [`crate::Pin`]. The checkout is of its repository.
+    Pin { branch: String, file: String, marker: String, value: String },
 }

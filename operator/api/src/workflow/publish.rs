@@ -1,4 +1,4 @@
-//! Effects on the workspace's repository, and on the service that hosts it.
+//! Effects on git repositories, and on the service that hosts the workspace's.
 
 use macro_rules_attribute::apply;
 
@@ -58,6 +58,30 @@ pub struct Merge {
     pub pull_request_from: Option<String>,
     /// For a pull request: squash its commits.
     pub squash: bool,
+}
+
+/// Waits for CI on the commit, which must have been pushed. A check that does not pass is a Tests failure. Its outputs are `commit` and `report`.
+#[apply(record)]
+pub struct Checks {
+    /// The checks that must pass: GitHub's check runs and statuses, or GitLab's jobs.
+    pub names: Vec<String>,
+}
+
+/// Commits a version to a YAML file of any repository, such as one for GitOps. Its output `commit` is then the branch's.
+#[apply(record)]
+pub struct Pin {
+    /// The repository's `https`, `http` or `git` URL or, with no cluster, a path.
+    pub repository: String,
+    /// The branch.
+    pub branch: String,
+    /// The file, from the repository's root.
+    pub file: String,
+    /// Which lines to set: each `KEY: VALUE # MARKER`.
+    pub marker: String,
+    /// The version.
+    pub value: Option<String>,
+    /// CEL for `value`.
+    pub value_from: Option<String>,
 }
 
 /// The service that hosts the repository.

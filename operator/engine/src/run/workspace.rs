@@ -1,6 +1,8 @@
 //! The repository that workers work in, and the one commit of it that a run builds on.
 
-use remit_api::{Digest, Failure, FailureClass, Rules, SecretKeyRef, SecretRef, WorkspaceMode, protocol::Checkout};
+use remit_api::{
+    Digest, Failure, FailureClass, Forge, Rules, SecretKeyRef, SecretRef, WorkspaceMode, protocol::Checkout,
+};
 
 use super::{Frame, Site};
 use crate::{
@@ -9,6 +11,7 @@ use crate::{
     diagnostic::Field,
     expr::Expr,
     kinds::Kind,
+    value::web_url,
 };
 
 #[derive(Debug)]
@@ -25,6 +28,7 @@ pub struct Place {
     pub mode: WorkspaceMode,
     /// Whether the repository is the author's choice, and not the run's.
     pub is_fixed: bool,
+    pub forge: Option<Forge>,
     /// A checkout with none of the run's own commits.
     pub base: Checkout,
 }
@@ -51,6 +55,8 @@ impl Workspace {
         if let Some(secret) = &spec.credentials_ref {
             check_secret(bench.findings(), &at.key("credentialsRef"), &secret.name, None);
         }
+        let api = spec.forge.as_ref().and_then(|forge| forge.api.as_deref());
+        bench.findings().accept(&at.key("forge.api"), api.map(web_url).transpose());
         let mut over_input = |key: &str, source: Option<&String>| {
             let expr = bench.optional(at, key, source)?;
             let reads_input = expr.demand().fields().all(|(variable, _)| variable == "input");
@@ -72,6 +78,21 @@ impl Workspace {
 
 fn commit_key(checkout: &Checkout) -> Digest {
     Digest::of_json(&(&checkout.repository, &checkout.reference))
+}
+
+/// A checkout of `reference` as it is, to read, with no credentials.
+pub fn plain_checkout(repository: String, reference: String) -> Checkout {
+    Checkout {
+        repository,
+        reference,
+        commit: None,
+        username: None,
+        password: None,
+        heads: Vec::new(),
+        writable: None,
+        resolves: false,
+        trusted_config: Vec::new(),
+    }
 }
 
 /// The checkout with the user name and password of `secret`, if there is one.
@@ -102,23 +123,17 @@ impl Site<'_, '_> {
             return Err(Failure::new(FailureClass::Retrieval, format!("the repository {cause}")));
         }
         let reference = ref_from.as_ref().map(|expr| reader.optional_text(expr)).transpose()?.flatten();
-        let mut checkout = Checkout {
-            repository: repository.or_else(|| spec.repository.clone()).unwrap_or_default(),
-            reference: reference.or_else(|| spec.reference.clone()).unwrap_or_else(|| "HEAD".to_owned()),
-            commit: None,
-            username: None,
-            password: None,
-            heads: Vec::new(),
-            writable: None,
-            resolves: false,
-            trusted_config: spec.trusted_config.clone(),
-        };
+        let repository = repository.or_else(|| spec.repository.clone()).unwrap_or_default();
+        let reference = reference.or_else(|| spec.reference.clone()).unwrap_or_else(|| "HEAD".to_owned());
+        let mut checkout =
+            Checkout { trusted_config: spec.trusted_config.clone(), ..plain_checkout(repository, reference) };
         let is_commit =
             matches!(checkout.reference.len(), 40 | 64) && checkout.reference.chars().all(|c| c.is_ascii_hexdigit());
         let named = is_commit.then(|| checkout.reference.to_lowercase());
         checkout.commit = self.slot.draft.commit(&commit_key(&checkout)).cloned().or(named);
         let (key, is_fixed) = (Digest::of_json(&(commit_key(&checkout), mode)), repository_from.is_none());
-        Ok(Some(Place { key, mode, is_fixed, base: with_login(checkout, spec.credentials_ref.as_ref()) }))
+        let base = with_login(checkout, spec.credentials_ref.as_ref());
+        Ok(Some(Place { key, mode, is_fixed, forge: spec.forge.clone(), base }))
     }
 
     /// The checkout of a worker that may change the files `writable`, as far as the workspace keeps changes.

@@ -273,7 +273,14 @@ fn refuses_a_merge_with_no_required_gate_and_effects_that_cannot_work() {
         {push: {branch: a}, allowedHosts: [example.com]} => git.example is not among the allowedHosts
         {push: {branch: a}, allowedHosts: ['*']} => must name its hosts
         {pullRequest: {branch: a}} => give one of title, titleFrom
-        {pullRequest: {branch: a, title: b}} => give `forge`
+        {pullRequest: {branch: a, title: b}} => give the workspace a `forge`
+        {checks: {names: []}} => must name from 1 to 100 checks
+        {pin: {repository: 'https://a.example/r', branch: b, file: f, marker: m, value: v}} =>
+        {pin: {repository: 'https://a.example/r', branch: b, file: f, marker: m, value: v}, allowedHosts: [b.example]} => a.example is not among
+        {pin: {repository: 'git@a.example:r', branch: b, file: f, marker: m, value: v}} => SSH is not supported
+        {pin: {repository: ., branch: b, file: a/../f, marker: m, value: v}} => is not a path
+        {pin: {repository: ., branch: b, file: f, marker: '', value: v}} => is not 1 to 512 letters
+        {pin: {repository: ., branch: b, file: f, marker: m}} => give one of value, valueFrom
         {POST, credentialsRef: {name: a}} => is not for `http`
         ",
         |effect| {

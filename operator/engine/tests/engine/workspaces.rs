@@ -226,16 +226,18 @@ fn nothing_is_published_unless_its_gates_showed_one_commit() {
 
 #[test]
 fn credentials_go_only_to_a_repository_and_a_forge_that_the_author_allows() {
-    for (repository, fields, expected) in [
-        ("https://github.com/o/r", "allowedHosts: [github.com, api.github.com]", "https://api.github.com"),
-        ("https://git.example/o/r", "allowedHosts: [git.example], forge: {type: GitLab}", "https://git.example/api/v4"),
-        ("https://git.example/o/r", "allowedHosts: [git.example], forge: {type: GitHub}", "https://git.example/api/v3"),
-        ("https://git.example/o/r", "allowedHosts: [git.example]", "give `forge`"),
-        ("https://github.com/o/r", "allowedHosts: [github.com]", "api.github.com is not among"),
-        ("https://github.com/o/r", "", "github.com is not among"),
+    for (repository, hosts, forge, expected) in [
+        ("https://github.com/o/r", "github.com, api.github.com", "null", "https://api.github.com"),
+        ("https://git.example/o/r", "git.example", "{type: GitLab}", "https://git.example/api/v4"),
+        ("https://git.example/o/r", "git.example", "{type: GitHub}", "https://git.example/api/v3"),
+        ("https://git.example/o/r", "git.example", "null", "give the workspace a `forge`"),
+        ("https://github.com/o/r", "github.com", "null", "api.github.com is not among"),
+        ("https://github.com/o/r", "", "null", "github.com is not among"),
     ] {
-        let effect = format!("{{comment: {{issueFrom: '7', body: Done.}}, credentialsRef: {{name: bot}}, {fields}}}");
-        let workflow = format!("{{workspace: {{repositoryFrom: input.repo}}, nodes: [{{name: e, effect: {effect}}}]}}");
+        let workflow = format!(
+            "{{workspace: {{repositoryFrom: input.repo, forge: {forge}}}, nodes: [{{name: e, effect: {{
+              comment: {{issueFrom: '7', body: Done.}}, credentialsRef: {{name: bot}}, allowedHosts: [{hosts}]}}}}]}}"
+        );
         let sim = Sim::with(&workflow, &format!("input: {{repo: '{repository}'}}"));
         let found = sim.node("e").failure.map_or_else(
             || {
@@ -245,6 +247,22 @@ fn credentials_go_only_to_a_repository_and_a_forge_that_the_author_allows() {
             },
             |failure| failure.message,
         );
-        assert!(found.starts_with(expected), "{repository} {fields}: {found}");
+        assert!(found.starts_with(expected), "{repository} {hosts}: {found}");
+    }
+}
+
+#[test]
+fn a_pin_takes_only_a_plain_version_and_nothing_of_the_workspace() {
+    let workflow = "{workspace: {mode: Branch, repository: 'https://github.com/o/r', credentialsRef: {name: app}},
+        nodes: [{name: e, effect: {pin: {
+          repository: 'https://git.example/zones', branch: main, file: rc.yaml, marker: rc, valueFrom: input.version}}}]}";
+    let job = Sim::with(workflow, "input: {version: 'app@sha256:1f'}").job("e");
+    assert!(job.secrets().is_empty());
+    assert_eq!(json!(job.work)["publish"]["action"]["pin"]["value"], "app@sha256:1f");
+    assert_eq!(job.checkout.unwrap().repository, "https://git.example/zones");
+
+    for version in ["", "1\nprivileged: true", "{{ .Values.token }}", "$(id)"] {
+        let sim = Sim::with(workflow, &format!("input: {}", json!({"version": version})));
+        assert!(sim.node("e").failure.unwrap().message.contains("is not 1 to 512 letters"), "{version}");
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use remit_api::{
-    Failure, FailureClass, ForgeKind, clip,
+    Failure, FailureClass, Forge, ForgeKind, clip,
     protocol::{Checkout, LogKind},
 };
 use reqwest::{Client, Method, Response, StatusCode};
@@ -49,7 +49,8 @@ pub struct Answer {
 }
 
 impl<'a> Api<'a> {
-    pub fn new(job: &'a Job, checkout: &Checkout, kind: ForgeKind, api: &str) -> Result<Self, Failure> {
+    pub fn new(job: &'a Job, checkout: &Checkout, forge: Option<&Forge>) -> Result<Self, Failure> {
+        let Some(&Forge { kind, api: Some(ref api) }) = forge else { return Err(invalid("it needs a forge")) };
         let mut project = web::parse_url(api)?;
         let path = project_path(&checkout.repository, &project).unwrap_or_default();
         let (owner, route) = match (kind, path.split('/').collect::<Vec<_>>().as_slice()) {
@@ -78,16 +79,35 @@ impl<'a> Api<'a> {
         query: &[(&str, &str)],
         wanted: impl Fn(&Value) -> bool,
     ) -> Result<Option<Value>, Failure> {
+        let mut found = None;
+        self.scan(action, route, query, "", |item| {
+            found = Some(item).filter(&wanted);
+            found.is_some()
+        })
+        .await?;
+        Ok(found)
+    }
+
+    /// Shows `visit` each item of a list, until it gives true. `list` points to the items within a page.
+    pub async fn scan(
+        &self,
+        action: &str,
+        route: &str,
+        query: &[(&str, &str)],
+        list: &str,
+        mut visit: impl FnMut(Value) -> bool,
+    ) -> Result<(), Failure> {
         for page in 1..=MAX_PAGES {
             let page = page.to_string();
             let query = [query, &[("per_page", PAGE_SIZE), ("page", &page)]].concat();
             let answer = self.send(Method::GET, route, &query, None).await?;
             // A short page need not be the last: GitLab filters notes after it has paged them.
             let is_last = !answer.has_next_page;
-            let Value::Array(items) = answer.success(action)? else { return Err(unreadable("a list")) };
-            let found = items.into_iter().find(&wanted);
-            if found.is_some() || is_last {
-                return Ok(found);
+            let Some(Value::Array(items)) = answer.success(action)?.pointer_mut(list).map(Value::take) else {
+                return Err(unreadable("a list"));
+            };
+            if items.into_iter().any(&mut visit) || is_last {
+                return Ok(());
             }
         }
         Err(invalid(format!("cannot {action}: there are more than {MAX_PAGES} pages of {PAGE_SIZE}")))

@@ -7,15 +7,12 @@ use remit_api::{
     protocol::{Checkout, LogKind},
 };
 
-use super::{invalid, published};
+use super::{MAX_RACES, invalid, published};
 use crate::{
     Gateway,
     job::Job,
     workspace::{Git, Remote},
 };
-
-/// How often a merge is made again because its branch has moved meanwhile.
-const MAX_RACES: usize = 5;
 
 pub struct Publisher<'a> {
     git: Git<'a>,

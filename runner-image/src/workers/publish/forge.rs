@@ -2,10 +2,7 @@
 
 use std::time::Duration;
 
-use remit_api::{
-    Digest, Failure, FailureClass, ForgeKind,
-    protocol::{Checkout, LogKind},
-};
+use remit_api::{Digest, Failure, FailureClass, ForgeKind, protocol::LogKind};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -13,14 +10,14 @@ use super::{
     api::{Answer, Api, unreadable},
     invalid, text,
 };
-use crate::{job::Job, patience::Patience};
+use crate::patience::Patience;
 
 /// Between tries, while the forge works out whether a pull request can be merged.
 const CHECK_PAUSE: Duration = Duration::from_secs(3);
 /// GitLab's values of `detailed_merge_status` for that time.
 const CHECKING: [&str; 4] = ["unchecked", "checking", "preparing", "approvals_syncing"];
 
-pub struct Forge<'a>(Api<'a>);
+pub struct Forge<'a>(pub Api<'a>);
 
 pub struct Proposal<'a> {
     pub branch: &'a str,
@@ -49,12 +46,7 @@ enum State {
     Open,
 }
 
-impl<'a> Forge<'a> {
-    pub fn new(job: &'a Job, checkout: &Checkout, forge: Option<&remit_api::Forge>) -> Result<Self, Failure> {
-        let Some(remit_api::Forge { kind, api: Some(api) }) = forge else { return Err(invalid("it needs a forge")) };
-        Api::new(job, checkout, *kind, api).map(Self)
-    }
-
+impl Forge<'_> {
     pub async fn default_branch(&self) -> Result<String, Failure> {
         string(&self.0.get("find the default branch", "").await?, "/default_branch")
     }

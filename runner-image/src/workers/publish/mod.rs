@@ -2,7 +2,9 @@
 
 mod api;
 mod branch;
+mod checks;
 mod forge;
+mod pin;
 mod text;
 
 use remit_api::{
@@ -11,14 +13,20 @@ use remit_api::{
 };
 
 use self::{
+    api::Api,
     branch::Publisher,
     forge::{Forge, Proposal, Thread},
+    pin::Pin,
 };
 use crate::{Gateway, job::Job};
 
+/// How often a commit is made again because its branch has moved meanwhile.
+const MAX_RACES: usize = 5;
+
 pub async fn run(job: &Job, work: &PublishWork, gateway: &impl Gateway) -> Result<(), Failure> {
     let checkout = job.assignment.checkout.as_ref().ok_or_else(|| invalid("it needs a workspace to publish"))?;
-    let forge = || Forge::new(job, checkout, work.forge.as_ref());
+    let api = || Api::new(job, checkout, work.forge.as_ref());
+    let forge = || api().map(Forge);
     match &work.action {
         Publication::Push { branch } => push(job, checkout, branch, gateway).await,
         Publication::PullRequest { branch, base, title, body, draft } => {
@@ -42,6 +50,11 @@ pub async fn run(job: &Job, work: &PublishWork, gateway: &impl Gateway) -> Resul
         Publication::CommentOnIssue { number, body } => {
             job.write_output("url", forge()?.comment(Thread::Issue, *number, body).await?).await
         }
+        Publication::Checks { names } => {
+            let commit = published(checkout, checkout.commit.as_deref())?;
+            job.write_output("commit", commit).await?;
+            checks::wait(&api()?, commit, names).await
+        }
         Publication::Merge { into } => {
             let into = text::branch(into)?;
             let publisher = Publisher::open(job, checkout, gateway).await?;
@@ -52,6 +65,10 @@ pub async fn run(job: &Job, work: &PublishWork, gateway: &impl Gateway) -> Resul
             let commit = published(checkout, checkout.commit.as_deref())?;
             job.write_output("mergeCommit", forge()?.merge(*number, commit, *squash).await?).await?;
             job.write_output("commit", commit).await
+        }
+        Publication::Pin { branch, file, marker, value } => {
+            let pin = Pin { branch: text::branch(branch)?, file, marker, value };
+            job.write_output("commit", pin.commit(job, checkout).await?).await
         }
     }
 }

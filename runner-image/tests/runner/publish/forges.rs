@@ -1,7 +1,7 @@
 //! Effects on GitHub and GitLab, for which a stand-in answers.
 
 use axum::{Json, http::StatusCode, response::IntoResponse as _};
-use remit_api::FailureClass::{Environment, Logic, MergeConflict, Permission};
+use remit_api::FailureClass::{Environment, Logic, MergeConflict, Permission, Tests};
 use remit_tests::git::{
     READ_TOKEN,
     forge::{Dialect, Forge, Pull},
@@ -36,6 +36,20 @@ impl Hosted {
 
     fn comment(&self, body: &str) -> Trial {
         self.effect(&json!({"commentOnIssue": {"number": 7, "body": body}}), &["url"])
+    }
+
+    fn checks(&self) -> Trial {
+        self.effect(&json!({"checks": {"names": ["unit", "lint"]}}), &["commit", "report"]).with_secret(READ_TOKEN)
+    }
+
+    /// Adds a check to one of the commit's lists, in the words of that list.
+    fn check(&self, commit: &str, list: &str, name: &str, state: &str) {
+        let check = match (list, self.forge.spec("")["type"] == "GitHub") {
+            ("check-runs", _) => json!({"name": name, "conclusion": state, "output": {"summary": "2 of 9"}}),
+            (_, true) => json!({"context": name, "state": state, "description": "2 of 9"}),
+            (_, false) => json!({"name": name, "status": state, "description": "2 of 9"}),
+        };
+        self.forge.project().checks.entry(format!("{commit}/{list}")).or_default().push(check);
     }
 
     fn merge(&self, squash: bool) -> Trial {
@@ -151,4 +165,39 @@ async fn a_rate_limit_is_waited_for_and_told_from_a_denial() {
     }
     hosted.comment("Hello").with_secret(READ_TOKEN).run().await.failed(Permission, "Bad credentials");
     hosted.comment("Hello").set("checkout/password", Value::Null).run().await.failed(Permission, "needs a token");
+}
+
+#[tokio::test]
+async fn the_newest_check_of_each_name_on_the_very_commit_decides() {
+    for (dialect, list, red) in [
+        (Dialect::GitHub, "check-runs", "skipped"),
+        (Dialect::GitHub, "statuses", "error"),
+        (Dialect::GitLab, "statuses", "failed"),
+    ] {
+        let hosted = Hosted::new(dialect).await;
+        let (commit, other) = (&hosted.scene.head.commit, &hosted.scene.tip("main"));
+        for (commit, name, state) in
+            [(commit, "unit", "success"), (commit, "docs", red), (commit, "unit", red), (other, "unit", "success")]
+        {
+            hosted.check(commit, list, name, state);
+        }
+        let outcome = hosted.checks().run().await.failed(Tests, &format!("CI did not pass: unit ({red})"));
+        assert_eq!(outcome.text("report"), format!("unit: {red}\n2 of 9"));
+
+        hosted.check(commit, list, "unit", "success");
+        hosted.check(commit, list, "lint", "success");
+        assert_eq!(hosted.checks().run().await.succeeded().text("commit"), *commit);
+    }
+}
+
+#[tokio::test]
+async fn a_check_that_has_not_begun_or_ended_is_waited_for() {
+    let hosted = Hosted::new(Dialect::GitLab).await;
+    let commit = &hosted.scene.head.commit;
+    hosted.check(commit, "statuses", "unit", "success");
+    hosted.check(commit, "statuses", "lint", "failed");
+    let unit = json!({"id": 1, "name": "unit", "status": "success"});
+    let earlier = [json!([unit]), json!([unit, {"id": 2, "name": "lint", "status": "running"}])];
+    hosted.forge.project().setbacks.extend(earlier.map(|page| Json(page).into_response()));
+    hosted.checks().run().await.failed(Tests, "lint (failed)");
 }

@@ -1,16 +1,18 @@
 //! `effect`: an outward action, done at least once, at its allowed hosts only.
 
 mod http;
+mod pin;
 mod publish;
+mod text;
 
 use remit_api::{Failure, FailureClass};
 use serde_json::{Map, Value};
 use url::Url;
 
-use self::{http::Http, publish::Publish};
+use self::{http::Http, pin::Pin, publish::Publish};
 use super::Behaviour;
 use crate::{
-    compile::Bench,
+    compile::{Bench, check_secret},
     diagnostic::Field,
     hosts::HostRule,
     plan::Summary,
@@ -30,6 +32,7 @@ pub struct Effect {
 enum Deed {
     Http(Box<Http>),
     Publish(Box<Publish>),
+    Pin(Box<Pin>),
 }
 
 #[derive(Debug)]
@@ -53,6 +56,10 @@ impl AllowedHosts {
     }
 }
 
+fn logic(cause: impl AsRef<str>) -> Failure {
+    Failure::new(FailureClass::Logic, cause)
+}
+
 impl Effect {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Effect) -> Option<Self> {
         let given = [
@@ -60,7 +67,9 @@ impl Effect {
             ("push", spec.push.is_some()),
             ("pullRequest", spec.pull_request.is_some()),
             ("comment", spec.comment.is_some()),
+            ("checks", spec.checks.is_some()),
             ("merge", spec.merge.is_some()),
+            ("pin", spec.pin.is_some()),
         ];
         bench.one_of(at, given)?;
         let is_unconditional = bench.spec()?.always && !spec.requires.is_empty();
@@ -69,14 +78,19 @@ impl Effect {
             spec.requires.iter().enumerate().map(|(index, name)| bench.earlier(&at.item("requires", index), name));
         let requires: Vec<usize> = gates.collect::<Option<_>>()?;
         let allowed = AllowedHosts::compile(bench, at, &spec.allowed_hosts)?;
-        let deed = match &spec.http {
-            Some(http) => {
-                bench.require(spec.forge.is_none(), &at.key("forge"), "is not for `http`");
+        if let Some(secret) = &spec.credentials_ref {
+            check_secret(bench.findings(), &at.key("credentialsRef"), &secret.name, None);
+        }
+        let deed = match (&spec.http, &spec.pin) {
+            (Some(http), _) => {
                 let cause = "is not for `http`, which has `credentials`";
                 bench.require(spec.credentials_ref.is_none(), &at.key("credentialsRef"), cause);
                 Deed::Http(Box::new(Http::compile(bench, at, http, allowed)?))
             }
-            None => Deed::Publish(Box::new(Publish::compile(bench, at, spec, &requires, allowed)?)),
+            (_, Some(pin)) => {
+                Deed::Pin(Box::new(Pin::compile(bench, &at.key("pin"), pin, spec.credentials_ref.as_ref(), &allowed)?))
+            }
+            _ => Deed::Publish(Box::new(Publish::compile(bench, at, spec, &requires, allowed)?)),
         };
         Some(Self { requires, deed })
     }
@@ -93,6 +107,7 @@ impl Behaviour for Effect {
         match &self.deed {
             Deed::Http(http) => http.input(site, with),
             Deed::Publish(publish) => publish.input(site, &self.requires),
+            Deed::Pin(pin) => pin.input(site),
         }
     }
 
@@ -100,6 +115,7 @@ impl Behaviour for Effect {
         let assignee: &dyn Assignee = match &self.deed {
             Deed::Http(http) => &**http,
             Deed::Publish(publish) => &**publish,
+            Deed::Pin(pin) => &**pin,
         };
         attempt::poll(site, assignee)
     }
@@ -116,6 +132,7 @@ impl Behaviour for Effect {
         Some(match &self.deed {
             Deed::Http(_) => vec!["status", "body", "json"],
             Deed::Publish(publish) => publish.output_names().to_vec(),
+            Deed::Pin(_) => vec![pin::OUTPUT],
         })
     }
 

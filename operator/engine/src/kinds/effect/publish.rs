@@ -1,4 +1,4 @@
-//! Effects on the workspace's repository: push, pull request, comment and merge.
+//! Effects on the workspace's repository: push, pull request, comment, checks and merge.
 
 use remit_api::{
     Contract, Failure, FailureClass, Forge, ForgeKind, Output, OutputKind, SecretRef,
@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::AllowedHosts;
+use super::{AllowedHosts, logic, text::Text};
 use crate::{
     Repository,
-    compile::{Bench, check_secret},
+    compile::Bench,
     diagnostic::Field,
     expr::Expr,
     run::{
@@ -22,12 +22,13 @@ use crate::{
     value::web_url,
 };
 
+const MAX_CHECKS: usize = 100;
+
 #[derive(Debug)]
 pub struct Publish {
     action: Action,
     allowed: AllowedHosts,
     credentials: Option<SecretRef>,
-    forge: Option<Forge>,
 }
 
 #[derive(Debug)]
@@ -35,15 +36,9 @@ enum Action {
     Push { branch: Text },
     PullRequest { branch: Text, base: Option<Text>, title: Text, body: Option<Text>, draft: bool },
     Comment { number: Expr, on_issue: bool, body: Text },
+    Checks { names: Vec<String> },
     Merge { into: Text },
     MergePullRequest { number: Expr, squash: bool },
-}
-
-/// A field, or its twin that ends in `From`.
-#[derive(Debug)]
-enum Text {
-    Fixed(String),
-    From(Box<Expr>),
 }
 
 /// What an instance publishes. It is settled once, as the instance's input, so that every retry does the same.
@@ -51,30 +46,6 @@ enum Text {
 struct Order {
     action: Publication,
     commit: Option<String>,
-}
-
-impl Text {
-    fn optional(bench: &mut Bench, at: &Field, key: &str, twins: [&Option<String>; 2]) -> Option<Self> {
-        let [fixed, from] = twins;
-        bench.require(fixed.is_none() || from.is_none(), at, format!("has {key} and {key}From; give only one"));
-        bench
-            .optional(at, &format!("{key}From"), from.as_ref())
-            .map(Box::new)
-            .map(Self::From)
-            .or(fixed.clone().map(Self::Fixed))
-    }
-
-    fn required(bench: &mut Bench, at: &Field, key: &str, twins: [&Option<String>; 2]) -> Option<Self> {
-        let missing = |bench: &mut Bench| bench.findings().refuse(at, format!("give one of {key}, {key}From"));
-        Self::optional(bench, at, key, twins).or_else(|| missing(bench))
-    }
-
-    fn read(&self, site: &Site) -> Result<String, Failure> {
-        match self {
-            Self::Fixed(text) => Ok(text.clone()),
-            Self::From(expr) => site.reader().text(expr),
-        }
-    }
 }
 
 impl Action {
@@ -100,6 +71,11 @@ impl Action {
             let number = bench.optional(at, "pullRequestFrom", it.pull_request_from.as_ref()).or(issue)?;
             let body = Text::required(bench, at, "body", [&it.body, &it.body_from])?;
             return Some(Self::Comment { number, on_issue, body });
+        }
+        if let Some(remit_api::Checks { names }) = &spec.checks {
+            let is_fit = (1..=MAX_CHECKS).contains(&names.len()) && names.iter().all(|name| !name.is_empty());
+            bench.require(is_fit, &effect.key("checks.names"), format!("must name from 1 to {MAX_CHECKS} checks"));
+            return Some(Self::Checks { names: names.clone() });
         }
         let (it, at) = (spec.merge.as_ref()?, &effect.key("merge"));
         let into = Text::optional(bench, at, "into", [&it.into, &it.into_from]);
@@ -136,6 +112,7 @@ impl Action {
             Self::Comment { number, body, .. } => {
                 Publication::CommentOnPullRequest { number: whole(number)?, body: body.read(site)? }
             }
+            Self::Checks { names } => Publication::Checks { names: names.clone() },
             Self::Merge { into } => Publication::Merge { into: into.read(site)? },
             Self::MergePullRequest { number, squash } => {
                 Publication::MergePullRequest { number: whole(number)?, squash: *squash }
@@ -154,20 +131,14 @@ impl Publish {
     ) -> Option<Self> {
         let is_guarded = spec.merge.is_none() || gates.iter().any(|&gate| bench.workflow.nodes[gate].required);
         bench.require(is_guarded, &at.key("requires"), "a merge must require an `approval` node that is `required`");
-        if let Some(secret) = &spec.credentials_ref {
-            check_secret(bench.findings(), &at.key("credentialsRef"), &secret.name, None);
-        }
-        let api = spec.forge.as_ref().and_then(|forge| forge.api.as_deref());
-        bench.findings().accept(&at.key("forge.api"), api.map(web_url).transpose());
         let action = Action::compile(bench, at, spec)?;
-        bench.require(action.needs_forge() || spec.forge.is_none(), &at.key("forge"), "git alone does this");
-        let publish = Self { action, allowed, credentials: spec.credentials_ref.clone(), forge: spec.forge.clone() };
+        let publish = Self { action, allowed, credentials: spec.credentials_ref.clone() };
 
         // A workflow with no workspace may yet be called by one that has.
         if let Some(workspace) = &bench.workflow.workspace {
             let has_repository = workspace.repository.is_some() || workspace.repository_from.is_some();
             bench.require(has_repository, at, "needs a workspace with a repository");
-            let routed = workspace.repository.as_deref().map(|repository| publish.route(repository, true));
+            let routed = workspace.repository.as_deref().map(|it| publish.route(it, workspace.forge.as_ref(), true));
             bench.findings().accept(at, routed.transpose().map_err(|failure| failure.message));
             if workspace.mode.is_none() && publish.takes_commit() {
                 let cause = "publishes `ref` as it is, since a workspace with no `mode` keeps no changes; give one";
@@ -186,6 +157,7 @@ impl Publish {
             Action::Push { .. } => &["commit", "branch"],
             Action::PullRequest { .. } => &["commit", "branch", "number", "url"],
             Action::Comment { .. } => &["url"],
+            Action::Checks { .. } => &["commit", "report"],
             Action::Merge { .. } | Action::MergePullRequest { .. } => &["commit", "mergeCommit"],
         }
     }
@@ -200,7 +172,7 @@ impl Publish {
     }
 
     /// Checks each host that the credentials would go to, and gives the forge if one is needed.
-    fn route(&self, repository: &str, is_fixed: bool) -> Result<Option<Forge>, Failure> {
+    fn route(&self, repository: &str, forge: Option<&Forge>, is_fixed: bool) -> Result<Option<Forge>, Failure> {
         let url = match Repository::parse(repository) {
             Ok(Repository::Remote(url)) => Some(url),
             _ => None,
@@ -211,13 +183,15 @@ impl Publish {
             return Ok(None);
         }
         let url = url.ok_or_else(|| logic("a repository that is a path has no forge"))?;
-        let kind = match (&self.forge, url.host_str()) {
+        let kind = match (forge, url.host_str()) {
             (Some(forge), _) => forge.kind,
             (None, Some("github.com")) => ForgeKind::GitHub,
             (None, Some("gitlab.com")) => ForgeKind::GitLab,
-            (None, _) => return Err(logic(format!("give `forge`, to say what {} is", url.authority()))),
+            (None, _) => {
+                return Err(logic(format!("give the workspace a `forge`, to say what {} is", url.authority())));
+            }
         };
-        let api = self.forge.as_ref().and_then(|forge| forge.api.clone()).unwrap_or_else(|| usual_api(kind, &url));
+        let api = forge.and_then(|forge| forge.api.clone()).unwrap_or_else(|| usual_api(kind, &url));
         permit(&web_url(&api).map_err(|cause| logic(format!("the forge's API {cause}")))?)?;
         Ok(Some(Forge { kind, api: Some(api) }))
     }
@@ -248,15 +222,11 @@ fn place(site: &Site) -> Result<Place, Failure> {
     site.place()?.ok_or_else(|| logic("there is no workspace with a repository to publish to"))
 }
 
-fn logic(cause: impl AsRef<str>) -> Failure {
-    Failure::new(FailureClass::Logic, cause)
-}
-
 impl Assignee for Publish {
     fn job(&self, site: &Site) -> Result<Job, Failure> {
         let Order { action, commit } = Order::deserialize(&*site.input()).map_err(|it| logic(it.to_string()))?;
         let place = place(site)?;
-        let forge = self.route(&place.base.repository, place.is_fixed)?;
+        let forge = self.route(&place.base.repository, place.forge.as_ref(), place.is_fixed)?;
         let made = commit.filter(|commit| place.base.commit.as_ref() != Some(commit));
         let unknown = || logic("its commit is not of this workspace");
         let heads = Vec::from_iter(made.map(|commit| site.head(&place, &commit).ok_or_else(unknown)).transpose()?);
