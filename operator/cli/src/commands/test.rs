@@ -5,6 +5,7 @@
 //!                                       └──▶ coverage
 //! ```
 
+mod commits;
 mod coverage;
 mod cues;
 mod expectation;

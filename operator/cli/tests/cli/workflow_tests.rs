@@ -195,3 +195,24 @@ fn junit_has_each_case_and_the_text_of_each_failure() {
     sandbox.remit("test . --junit new/out.xml").exits(1);
     sandbox.remit("test . --junit out.xml/out.xml").exits(2).says("cannot write out.xml/out.xml");
 }
+
+#[test]
+fn scripted_commits_are_merged_shown_and_published_as_real_ones_are() {
+    const WORK: &str = "
+workspace: {mode: Worktree, repository: .}
+nodes:
+  - {name: a, task: &write {command: [write], permissions: {git: {scope: Write}}}}
+  - {name: b, independent: true, onFailure: Continue, task: *write}
+  - {name: test, needs: [a, b], task: {command: [test]}}
+  - {name: push, effect: {push: {branch: fix}}}
+";
+    let test = |b: &str, test: &str, pushed: &str| {
+        let results = format!("results: {{a: {{commit: left}}, b: {b}, test: {test}, push: {{}}}}");
+        let nodes = format!("{{a: {{commit: left}}, push: {{outputs: {{commit: {pushed}, branch: fix}}}}}}");
+        with_cases(WORK, &[&format!("{results}, expect: {{nodes: {nodes}}}")]).remit("test .")
+    };
+    test("{commit: right}", "{}", "left+right").exits(0);
+    test("{commit: right, failure: {class: Scope}}", "{}", "left").exits(0);
+    test("{commit: right}", "{}", "left").exits(1).says("left+right");
+    test("{}", "{commit: mine}", "mine").exits(1).says("changes are not kept");
+}

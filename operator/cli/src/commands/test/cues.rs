@@ -1,4 +1,4 @@
-//! Decisions and objects, each of which comes some time after its node has begun to wait.
+//! Decisions, objects and events, each of which comes some time after its node has begun to wait.
 
 use std::collections::BTreeMap;
 

@@ -107,6 +107,7 @@ fn node_facts(node: &NodeStatus, Played { state, blobs, .. }: &Played) -> NodeFa
         skip_reason: node.skip_reason,
         verdict: node.verdict.clone(),
         attempts: Some(node.attempts),
+        commit: node.commit.clone(),
         failure: node.failure.clone().map(|it| FailureFacts { class: Some(it.class), message: Some(it.message) }),
         input: state.input_of(&node.name).map(Json),
         outputs: Some(Json(state.outputs_of(&node.name, blobs))),

@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 #[derive(Deserialize, JsonSchema)]
 pub struct TestSpec {
     pub workflow: String,
+    /// Roles that are tested as if they were enabled.
+    #[serde(default)]
+    pub enable: Vec<String>,
     pub cases: Vec<CaseSpec>,
 }
 
@@ -27,6 +30,8 @@ pub struct CaseSpec {
     pub decisions: Vec<DecisionCue>,
     #[serde(default)]
     pub objects: Vec<ObjectCue>,
+    #[serde(default)]
+    pub events: Vec<EventCue>,
     pub run_for: Option<Duration>,
     /// An [`ExpectSpec`]. It is kept as it was written, since a null in it expects that there is no value.
     #[serde(default)]
@@ -40,6 +45,8 @@ pub struct AttemptSpec {
     #[serde(default)]
     pub outputs: BTreeMap<String, Json>,
     pub verdict: Option<String>,
+    /// Any word, as the id of the commit that the worker's changes make.
+    pub commit: Option<String>,
     pub failure: Option<FailureSpec>,
     #[serde(default)]
     pub takes: Duration,
@@ -76,6 +83,14 @@ pub struct ObjectCue {
     pub object: Json,
 }
 
+#[derive(Deserialize, JsonSchema)]
+pub struct EventCue {
+    pub node: String,
+    #[serde(default)]
+    pub after: Duration,
+    pub event: Json,
+}
+
 /// What may be expected of a run. Decoding checks a case's words, and encoding gives the facts to hold them against.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 pub struct ExpectSpec {
@@ -108,6 +123,7 @@ pub struct NodeFacts {
     pub skip_reason: Option<SkipReason>,
     pub verdict: Option<String>,
     pub attempts: Option<u32>,
+    pub commit: Option<String>,
     pub failure: Option<FailureFacts>,
     pub input: Option<Json>,
     pub outputs: Option<Json>,

@@ -15,7 +15,7 @@ use remit_engine::{
 use super::{
     coverage::Coverage,
     cues::{Cue, Cues},
-    format::{DecisionCue, ObjectCue},
+    format::DecisionCue,
     script::{Cast, Finding},
     suite::Case,
 };
@@ -68,7 +68,7 @@ struct Rehearsal<'c> {
     /// What each instance that takes a Decision has published.
     evidence: BTreeMap<NodePath, Digest>,
     decisions: Cues<'c, DecisionCue>,
-    objects: Cues<'c, ObjectCue>,
+    sightings: Cues<'c, serde_json::Value>,
     /// The driver's own answers to the latest actions.
     replies: Vec<Event>,
     findings: Vec<Finding>,
@@ -100,7 +100,7 @@ impl Stage {
             pausing: BTreeSet::new(),
             evidence: BTreeMap::new(),
             decisions: Cues::new(&case.decisions),
-            objects: Cues::new(&case.objects),
+            sightings: Cues::new(&case.sightings),
             replies: Vec::new(),
             findings: Vec::new(),
         };
@@ -128,8 +128,8 @@ impl Rehearsal<'_> {
         } else if let Some(place) = self.working.iter().position(|(time, ..)| *time <= self.now) {
             let (_, attempt, report) = self.working.remove(place);
             self.step(&[Event::Reported(attempt, Box::new(report))])?;
-        } else if let Some((cue, node)) = self.objects.take_due(self.now) {
-            self.step(&[Event::Observed(node, Ok(Some(cue.content.object.0.clone())))])?;
+        } else if let Some((cue, node)) = self.sightings.take_due(self.now) {
+            self.step(&[Event::Observed(node, Ok(Some(cue.content.clone())))])?;
         } else if let Some((cue, node)) = self.decisions.take_due(self.now) {
             self.decide(cue, node)?;
         } else {
@@ -138,10 +138,10 @@ impl Rehearsal<'_> {
         Ok(true)
     }
 
-    /// Without `runFor`, the clock does not move just to see whether a person or an object turns up.
+    /// Without `runFor`, the clock does not move just to see whether a person, an object or an event turns up.
     fn next_time(&self) -> Option<Timestamp> {
         let reports = self.working.iter().map(|(time, ..)| *time);
-        let scripted = reports.chain(self.decisions.next_time()).chain(self.objects.next_time()).min();
+        let scripted = reports.chain(self.decisions.next_time()).chain(self.sightings.next_time()).min();
         let next = scripted.into_iter().chain(self.wake_at).min();
         match self.case.run_for.map(|span| span.after(START)) {
             Some(end) => (self.now < end).then(|| next.map_or(end, |next| next.min(end))),
@@ -191,8 +191,9 @@ impl Rehearsal<'_> {
                 self.working.push((performance.takes.after(self.now), assignment.attempt, performance.report));
             }
             Action::Stop(attempt) => self.working.retain(|(_, live, _)| *live != attempt),
-            Action::Watch(watch) => self.objects.open(&watch.node, self.now),
-            Action::Unwatch(node) => self.objects.close(&node),
+            Action::Watch(watch) => self.sightings.open(&watch.node, self.now),
+            Action::Listen(watch) => self.sightings.open(&watch.node, self.now),
+            Action::Unwatch(node) => self.sightings.close(&node),
             Action::Recall(recall) => {
                 let reason = "a test has no earlier runs".to_owned();
                 self.replies.push(Event::Recalled(recall.assignment.attempt.node, Err(reason)));
@@ -230,7 +231,7 @@ impl Rehearsal<'_> {
     }
 
     fn end(mut self, broken: Option<Finding>) -> Played {
-        self.findings.extend(self.cast.unused().chain(self.decisions.unused()).chain(self.objects.unused()));
+        self.findings.extend(self.cast.unused().chain(self.decisions.unused()).chain(self.sightings.unused()));
         let elapsed = Duration::from_millis(self.now.as_millisecond().abs_diff(START.as_millisecond()));
         let status = self.state.status(self.plan, None, Digest::of(&[]));
         Played { state: self.state, status, elapsed, blobs: self.blobs, broken, findings: self.findings }

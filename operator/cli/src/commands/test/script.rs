@@ -6,11 +6,14 @@ use remit_api::{
     Artifact, Digest, Duration, Failure, FailureClass, Json, Output, OutputKind,
     protocol::{Assignment, Spend, Work},
 };
-use remit_engine::{Plan, Report, contract::Checker};
+use remit_engine::{
+    Plan, Report,
+    contract::{Checker, verdict_failure},
+};
 use serde_json::Value;
 
 use super::{
-    all,
+    all, commits,
     format::AttemptSpec,
     selector::{Selector, Use},
 };
@@ -99,9 +102,6 @@ impl<'c> Cast<'c> {
     }
 }
 
-/// What a workspace is at, where its `ref` does not say.
-const COMMIT: &str = "0000000000000000000000000000000000000000";
-
 fn play(spec: &AttemptSpec, assignment: &Assignment) -> Result<Performance, Finding> {
     let (artifacts, contents) = leave_outputs(spec, assignment)?;
     if let Some(timeout) = assignment.timeout.filter(|&timeout| spec.takes > timeout) {
@@ -115,13 +115,16 @@ fn play(spec: &AttemptSpec, assignment: &Assignment) -> Result<Performance, Find
     let scripted =
         spec.failure.as_ref().map(|it| Failure::new(it.class, it.message.as_deref().unwrap_or("as scripted")));
     let failure = scripted.or_else(|| overspending(spec, assignment)).or(found.breach);
+    let is_kept = failure.is_none() && verdict_failure(&assignment.contract, spec.verdict.as_deref()).is_none();
+    let change = commits::made(assignment, spec.commit.as_deref()).map_err(|cause| ("commit".to_owned(), cause))?;
     let report = Report {
         verdict: spec.verdict.clone().filter(|_| failure.is_none()),
         failure,
         artifacts: artifacts.into_iter().filter(|artifact| found.values.contains_key(&artifact.name)).collect(),
         values: found.values,
         criteria: found.criteria,
-        commit: assignment.checkout.as_ref().map(|it| it.commit.clone().unwrap_or_else(|| COMMIT.to_owned())),
+        commit: commits::checked_out(assignment),
+        change: change.filter(|_| is_kept).map(|change| (change, 0)),
         spend: spend(spec, &assignment.work),
         ..Report::default()
     };
@@ -145,8 +148,14 @@ type Contents = BTreeMap<String, Vec<u8>>;
 
 fn leave_outputs(spec: &AttemptSpec, assignment: &Assignment) -> Result<(Vec<Artifact>, Contents), Finding> {
     let mut values: BTreeMap<&str, Value> = spec.outputs.iter().map(|(name, it)| (&**name, it.0.clone())).collect();
-    if matches!(assignment.work, Work::Http(_)) && spec.failure.is_none() {
-        complete_answer(&mut values)?;
+    match &assignment.work {
+        Work::Http(_) if spec.failure.is_none() => complete_answer(&mut values)?,
+        Work::Publish(work) if spec.failure.is_none() => {
+            for output in &assignment.contract.outputs {
+                values.entry(&output.name).or_insert_with(|| commits::published(assignment, work, &output.name));
+            }
+        }
+        _ => {}
     }
     let (mut artifacts, mut contents) = (Vec::new(), Contents::new());
     for (name, value) in values {

@@ -22,6 +22,7 @@ pub struct Selector {
 pub enum Use {
     Result,
     Object,
+    Event,
     Any,
 }
 
@@ -89,6 +90,7 @@ fn check_use(node: Outline, helper: Option<&str>, wanted: Use) -> Result<(), Str
         _ => false,
     };
     let watches = spec.wait.as_ref().is_some_and(|wait| wait.object.is_some());
+    let listens = spec.wait.as_ref().is_some_and(|wait| wait.event.is_some());
     match (helper, wanted) {
         (Some(purpose), _) if !spec.recovery.iter().any(has_helper) => {
             Err(format!("the recovery of {name} has no {purpose:?} role"))
@@ -97,6 +99,7 @@ fn check_use(node: Outline, helper: Option<&str>, wanted: Use) -> Result<(), Str
             Err(format!("{name} runs no worker, so it takes no result; its kind is {}", node.kind()))
         }
         (_, Use::Object) if !watches || helper.is_some() => Err(format!("{name} does not wait for an object")),
+        (_, Use::Event) if !listens || helper.is_some() => Err(format!("{name} does not wait for an event")),
         _ => Ok(()),
     }
 }

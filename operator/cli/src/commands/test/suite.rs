@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use remit_api::{Duration, WorkflowRef, WorkflowRunSpec};
-use remit_engine::{Limits, Plan, Reference, check_workflow};
+use remit_engine::{Library, Limits, Plan, Reference, check_workflow, triggers::stand_in};
+use serde_json::{Value, json};
 
 use super::{
     Outcome, all,
     cues::Cue,
     expectation::Expectation,
-    format::{CaseSpec, DecisionCue, ObjectCue, TestSpec},
+    format::{CaseSpec, DecisionCue, TestSpec},
     rehearsal::Stage,
     script::Script,
     selector::{Selector, Use},
@@ -32,7 +33,8 @@ pub struct Case {
     pub run: WorkflowRunSpec,
     pub scripts: Vec<Script>,
     pub decisions: Vec<Cue<DecisionCue>>,
-    pub objects: Vec<Cue<ObjectCue>>,
+    /// Objects and events.
+    pub sightings: Vec<Cue<Value>>,
     pub run_for: Option<Duration>,
     expectation: Expectation,
 }
@@ -43,7 +45,7 @@ impl<'m> Suite<'m> {
     }
 
     fn read(document: &'m Document, manifests: &Manifests, limits: &Limits) -> Result<Self, Problems> {
-        let (metadata, TestSpec { workflow, cases }) = document.resource()?;
+        let (metadata, TestSpec { workflow, enable, cases }) = document.resource()?;
         let name = metadata.name.ok_or_else(|| document.problem("metadata.name", "a name is required"))?;
         check_name(&name).map_err(|cause| document.problem("metadata.name", &cause))?;
         if cases.is_empty() {
@@ -54,7 +56,7 @@ impl<'m> Suite<'m> {
             return Err(document.problem(&format!("spec.cases[{index}].name"), "an earlier case has this name").into());
         }
 
-        let library = &manifests.library;
+        let library = &with_enabled(&manifests.library, &enable, document)?;
         if !library.workflows.contains_key(&workflow) {
             let cause = format!("these files have no Workflow {workflow:?}; give its file or folder too");
             return Err(document.problem("spec.workflow", &cause).into());
@@ -84,9 +86,19 @@ impl<'m> Suite<'m> {
     }
 }
 
+fn with_enabled(library: &Library, roles: &[String], document: &Document) -> Result<Library, Problems> {
+    let mut library = library.clone();
+    for (index, name) in roles.iter().enumerate() {
+        let field = format!("spec.enable[{index}]");
+        let missing = || document.problem(&field, &format!("these files have no AgentRole {name:?}"));
+        library.roles.get_mut(name).ok_or_else(missing)?.enabled = None;
+    }
+    Ok(library)
+}
+
 impl Case {
     fn read(document: &Document, field: String, spec: CaseSpec, workflow: &str, plan: &Plan) -> Result<Self, Problems> {
-        let CaseSpec { name, input, skip, envelope, results, decisions, objects, run_for, expect } = spec;
+        let CaseSpec { name, input, skip, envelope, results, decisions, objects, events, run_for, expect } = spec;
         let workflow_ref = Some(WorkflowRef { name: workflow.to_owned(), revision: None });
         let run = WorkflowRunSpec { workflow_ref, input, skip, envelope, ..WorkflowRunSpec::default() };
 
@@ -101,11 +113,19 @@ impl Case {
             let field = format!("{field}.decisions[{index}]");
             Ok(Cue { selector: select(&field, &content.node, Use::Any)?, field, after: content.after, content })
         }))?;
-        let objects = all(objects.into_iter().enumerate().map(|(index, content)| {
+        let mut sightings = all(objects.into_iter().enumerate().map(|(index, content)| {
             let field = format!("{field}.objects[{index}]");
-            Ok(Cue { selector: select(&field, &content.node, Use::Object)?, field, after: content.after, content })
+            let selector = select(&field, &content.node, Use::Object)?;
+            Ok(Cue { selector, field, after: content.after, content: content.object.0 })
         }))?;
+        sightings.extend(all(events.into_iter().enumerate().map(|(index, content)| {
+            let field = format!("{field}.events[{index}]");
+            let selector = select(&field, &content.node, Use::Event)?;
+            let event =
+                stand_in(&content.event).map_err(|cause| document.problem(&format!("{field}.event"), &cause))?;
+            Ok(Cue { selector, field, after: content.after, content: json!(event) })
+        }))?);
         let expectation = Expectation::read(document, &field, expect, plan)?;
-        Ok(Self { name, field, run, scripts, decisions, objects, run_for, expectation })
+        Ok(Self { name, field, run, scripts, decisions, sightings, run_for, expectation })
     }
 }
