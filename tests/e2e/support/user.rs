@@ -1,6 +1,10 @@
 //! Someone at a terminal, with a kubeconfig for one namespace.
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -16,6 +20,11 @@ pub struct User {
 pub fn test_kubeconfig() -> PathBuf {
     let state = env::var_os("REMIT_CLUSTER_STATE").expect("there is no test cluster: use `tests/run cluster`");
     PathBuf::from(state).join("kubeconfig")
+}
+
+fn remit() -> PathBuf {
+    let built = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("remit");
+    env::var_os("REMIT_BIN").map_or_else(built, PathBuf::from)
 }
 
 impl User {
@@ -93,10 +102,19 @@ impl User {
     }
 
     pub fn start_remit(&self, args: &[&str]) -> Process {
-        let built = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("remit");
-        let mut command = self.command(env::var_os("REMIT_BIN").map_or_else(built, PathBuf::from));
+        let mut command = self.command(remit());
         command.args(args);
         Process::start(command, "")
+    }
+
+    /// Runs a script as a CI job does, with `remit` on its `PATH`.
+    #[track_caller]
+    pub fn bash(&self, script: &str, folder: &Path, variables: &[(String, String)]) -> Outcome {
+        let path = format!("{}:{}", remit().parent().unwrap().display(), env::var("PATH").unwrap());
+        let mut command = self.command("bash".into());
+        command.args(["-eo", "pipefail", "-c", script]).current_dir(folder);
+        command.env("PATH", path).envs(variables.iter().cloned());
+        Process::start(command, "").finish()
     }
 
     fn command(&self, program: PathBuf) -> Command {

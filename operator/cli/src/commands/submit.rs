@@ -1,18 +1,24 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, bail, ensure};
 use futures::TryStreamExt;
 use kube::ResourceExt;
 use remit_api::{AgentRole, Workflow, WorkflowRun, WorkflowRunSpec};
 
-use super::start::{self, StartArgs};
+use super::{
+    ci::{self, CommitArgs},
+    start::{self, StartArgs},
+};
 use crate::{
     Exit,
     cluster::{Cluster, ClusterArgs},
     site::{Site, SiteArgs},
-    ui::{self, Format, FormatArgs, progress::Progress, report},
+    ui::{self, Format, FormatArgs, progress::Progress, report, summary::Summary},
     waits,
 };
 
 #[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("judged").args(["wait", "commit_status"]).multiple(true))]
 pub struct Submit {
     /// A Workflow in the namespace
     #[arg(value_parser = start::name, required_unless_present = "role", conflicts_with = "role")]
@@ -25,23 +31,62 @@ pub struct Submit {
     /// Follow the run until it ends or waits for a person, and exit as `run` does
     #[arg(long)]
     wait: bool,
+    /// Go on waiting while a person decides
+    #[arg(long, requires = "wait")]
+    through_gates: bool,
+    /// Any text. If a run of this workflow was submitted with it before, take that one and start none
+    #[arg(long, conflicts_with = "name", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    key: Option<String>,
+    /// Count a run that succeeds with this verdict as a failure; may be repeated
+    #[arg(long, value_name = "VERDICT", requires = "judged")]
+    fail_on: Vec<String>,
+    /// Add an account of the run to this file, in Markdown
+    #[arg(long, value_name = "FILE", requires = "wait")]
+    summary: Option<PathBuf>,
     #[command(flatten)]
     output: FormatArgs,
+    #[command(flatten)]
+    commit: CommitArgs,
     #[command(flatten)]
     cluster: ClusterArgs,
 }
 
 impl Submit {
     pub async fn execute(self) -> Result<Exit> {
-        let run = self.start.apply(start::run_of(self.workflow, self.role))?;
+        let mut run = self.start.apply(start::run_of(self.workflow, self.role))?;
+        run.spec.commit_status = self.commit.status(&self.fail_on)?;
+        let summary = self.summary.map(Summary::open).transpose()?;
         let cluster = self.cluster.connect().await?;
-        let run = cluster.create(&run).await?;
+        let (run, is_new) = match &self.key {
+            Some(key) => Box::pin(ci::find_or_create(&cluster, run, key)).await?,
+            None => (cluster.create(&run).await?, true),
+        };
+        if !is_new {
+            ui::note(format_args!("Run {} has this key already", run.name_any()));
+        } else if self.wait {
+            ui::note(format_args!("Run {} started", run.name_any()));
+        }
+        if run.status.is_none() && cluster.is_unserved().await {
+            let namespace = cluster.namespace();
+            ui::note(format_args!("warning: no operator serves the namespace {namespace}; the run waits for one"));
+        }
         if !self.wait {
             warn_if_missing(&cluster, &run.spec).await;
             return announce(&run, self.output.format);
         }
         let site = Site::Cluster(cluster);
-        report::conclude(&site, &wait(&site, &run).await?, self.output.format).await
+        let run = follow(&site, &run, |run| !self.through_gates && waits::needs_person(run, true)).await?;
+        let verdict = run.status.as_ref().and_then(|status| status.verdict.as_ref());
+        let is_failing = verdict.is_some_and(|verdict| self.fail_on.contains(verdict));
+        if let Some(summary) = summary {
+            summary.add(&site, &run, is_failing)?;
+        }
+        let exit = report::conclude(&site, &run, self.output.format).await?;
+        if is_failing {
+            ui::note("error: --fail-on names this verdict");
+            return Ok(Exit::Failed);
+        }
+        Ok(exit)
     }
 }
 

@@ -7,6 +7,7 @@ pub mod progress;
 pub mod prompt;
 pub mod report;
 pub mod signals;
+pub mod summary;
 pub mod table;
 
 use std::{
