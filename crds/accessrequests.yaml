@@ -15,18 +15,29 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          How the remit CLI asks to read a run's logs and artifacts. It is created as a
-          dry run, never stored.
+          How the remit CLI asks to read a run's logs and artifacts, or to send an event.
+          It is created as a dry run, never stored.
         properties:
           spec:
-            description: A request to read one run's logs and artifacts.
+            description: A request to read one run's logs and artifacts, or to send one event.
             properties:
+              emit:
+                description: >-
+                  In place of reading, to send the event that has this digest. It takes the verb
+                  `create` on `workflows/events`.
+                nullable: true
+                pattern: ^sha256:[0-9a-f]{64}$
+                type: string
               grant:
-                description: Admission's answer, if the caller may get `workflowruns/log`.
+                description: >-
+                  Admission's answer, if the caller has the right. To read, that is `get` on
+                  `workflowruns/log`.
                 nullable: true
                 properties:
                   path:
-                    description: The path on the API server under which the run's data lies.
+                    description: >-
+                      The path on the API server under which the run's data lies, or to which the
+                      event goes.
                     type: string
                   ticket:
                     description: The value for the `remit-ticket` header.

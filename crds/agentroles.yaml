@@ -271,6 +271,13 @@ spec:
                       description: Whose it is, such as `catalog` or `org`; the prompt says so.
                       nullable: true
                       type: string
+                    originDigest:
+                      description: >-
+                        The digest of the title and guidance as `origin` wrote them. Once they are
+                        edited, the origin counts as `org`.
+                      nullable: true
+                      pattern: ^sha256:[0-9a-f]{64}$
+                      type: string
                     title:
                       description: "Its heading in the prompt. Default: its name."
                       nullable: true
@@ -289,6 +296,9 @@ spec:
                       description: What it holds, for the prompt.
                       nullable: true
                       type: string
+                    fetched:
+                      description: "For a `json` output: the runner writes it, as a list of the `url` and `text` of each page that `fetch` gave."
+                      type: boolean
                     keep:
                       description: "For a `file` or `directory`: it stays on the paired machine that made it, and the nodes that read it run there."
                       type: boolean
@@ -490,6 +500,170 @@ spec:
                 description: The job in one line.
                 nullable: true
                 type: string
+              triggers:
+                description: What starts runs of the role alone.
+                items:
+                  description: >-
+                    One way in which runs start. It has exactly one of `schedule`, `event`,
+                    `change` and `request`.
+                  properties:
+                    change:
+                      description: "On every change: a pull request that is opened or pushed to, and a push to the default branch."
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    commitStatus:
+                      description: >-
+                        Shows how the run stands on the commit that a forge's event is about. The
+                        connection needs a `url` and a `token`.
+                      nullable: true
+                      properties:
+                        failOn:
+                          description: Verdicts with which a run that succeeds still shows as a failure.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    event:
+                      description: On events of some types.
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        types:
+                          description: Such as `issue.opened` or `ci.failed`.
+                          items:
+                            type: string
+                          type: array
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    key:
+                      description: CEL over `event`. Only runs with the same key overlap.
+                      nullable: true
+                      type: string
+                    maxPerHour:
+                      description: The most runs that it starts in an hour. Default 60.
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: "Its name, unique in the list: at most 30 lower-case letters, digits and `-`."
+                      type: string
+                    overlap:
+                      description: What a trigger does while its last run has not ended.
+                      enum:
+                      - Allow
+                      - Skip
+                      - Replace
+                      nullable: true
+                      type: string
+                    request:
+                      description: "On request: a comment that starts with `/remit` and this trigger's name, or `remit emit request`."
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    schedule:
+                      description: At set times.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Minute, hour, day of the month, month and day of the week; or such as `@daily`.
+                          type: string
+                        missed:
+                          description: What becomes of times that a schedule has missed.
+                          enum:
+                          - RunLatest
+                          - Skip
+                          nullable: true
+                          type: string
+                        timeZone:
+                          description: An IANA name, such as `Europe/Berlin`. Default UTC.
+                          nullable: true
+                          type: string
+                      required:
+                      - cron
+                      type: object
+                    suspend:
+                      description: While true, it starts nothing, and it does not catch up afterwards.
+                      type: boolean
+                    when:
+                      description: CEL over `event`. If false, nothing starts.
+                      nullable: true
+                      type: string
+                    with:
+                      additionalProperties:
+                        type: string
+                      description: "Name to CEL over `event`: the run's input."
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
               verdicts:
                 description: The words that it may end with. If there are any, it must give one.
                 items:
@@ -718,11 +892,112 @@ spec:
                   - type
                   type: object
                 type: array
+              differsFromCatalog:
+                description: "For a copy of one of the catalog's roles: whether it has been edited."
+                nullable: true
+                type: boolean
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
                 nullable: true
                 type: integer
+              triggers:
+                description: What each trigger has done.
+                items:
+                  description: What a trigger has done.
+                  properties:
+                    hour:
+                      description: What counts towards `maxPerHour`.
+                      nullable: true
+                      properties:
+                        runs:
+                          description: The runs started since.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                        since:
+                          description: When it began.
+                          format: date-time
+                          type: string
+                      required:
+                      - runs
+                      - since
+                      type: object
+                    lastRun:
+                      description: The latest run that it started.
+                      nullable: true
+                      type: string
+                    live:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        By key, its runs that had not ended when it last fired. Empty if they may
+                        overlap.
+                      type: object
+                    name:
+                      description: The trigger.
+                      type: string
+                    schedule:
+                      description: For a schedule, how far it has got.
+                      nullable: true
+                      properties:
+                        next:
+                          description: When it is next due. Unset while it is suspended.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        of:
+                          description: >-
+                            The cron expression and zone that this is about. If they change, it begins
+                            afresh.
+                          type: string
+                        through:
+                          description: Each time up to this one has started a run or been skipped.
+                          format: date-time
+                          type: string
+                      required:
+                      - of
+                      - through
+                      type: object
+                    skipped:
+                      default: 0
+                      description: How often it was due and started nothing.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    skips:
+                      description: The latest of those times, oldest first.
+                      items:
+                        description: A time at which a trigger started nothing.
+                        properties:
+                          message:
+                            description: The same, in words.
+                            type: string
+                          reason:
+                            description: Why not.
+                            enum:
+                            - Suspended
+                            - Missed
+                            - Overlap
+                            - RateLimited
+                            - NotAMember
+                            - Failed
+                            type: string
+                          time:
+                            description: When it was due.
+                            format: date-time
+                            type: string
+                        required:
+                        - message
+                        - reason
+                        - time
+                        type: object
+                      type: array
+                  required:
+                  - name
+                  type: object
+                type: array
             type: object
         required:
         - spec

@@ -55,6 +55,71 @@ spec:
               cancel:
                 description: Ends the run and its attempts. It cannot be undone.
                 type: boolean
+              cause:
+                description: The trigger that started it, and on what occasion.
+                nullable: true
+                properties:
+                  commit:
+                    description: The full id of the commit.
+                    nullable: true
+                    type: string
+                  event:
+                    description: The event's type, or `schedule`.
+                    type: string
+                  repository:
+                    description: The repository, as `owner/name`.
+                    nullable: true
+                    type: string
+                  sender:
+                    description: Whose doing the event was.
+                    nullable: true
+                    type: string
+                  time:
+                    description: When the event came, or the schedule was due.
+                    format: date-time
+                    type: string
+                  trigger:
+                    description: The trigger that started it.
+                    type: string
+                  url:
+                    description: The page of the issue, pull request or other subject.
+                    nullable: true
+                    type: string
+                required:
+                - event
+                - time
+                - trigger
+                type: object
+              commitStatus:
+                description: A commit on which to show how the run stands.
+                nullable: true
+                properties:
+                  commit:
+                    description: The commit's full id.
+                    type: string
+                  connection:
+                    description: The connection, with the API's base `url` and a `token`.
+                    type: string
+                  failOn:
+                    description: Verdicts with which a run that succeeds still shows as a failure.
+                    items:
+                      type: string
+                    type: array
+                  forge:
+                    description: The API.
+                    enum:
+                    - GitHub
+                    - GitLab
+                    type: string
+                  repository:
+                    description: The repository's path, such as `acme/shop`.
+                    type: string
+                required:
+                - commit
+                - connection
+                - forge
+                - repository
+                type: object
               envelope:
                 description: Limits tighter than the Workflow's.
                 nullable: true
@@ -336,6 +401,10 @@ spec:
               rule: "has(self.overrides) ? has(oldSelf.overrides) && self.overrides == oldSelf.overrides : !has(oldSelf.overrides)"
             - message: "retryOf cannot be changed: create another run"
               rule: "has(self.retryOf) ? has(oldSelf.retryOf) && self.retryOf == oldSelf.retryOf : !has(oldSelf.retryOf)"
+            - message: "commitStatus cannot be changed: create another run"
+              rule: "has(self.commitStatus) ? has(oldSelf.commitStatus) && self.commitStatus == oldSelf.commitStatus : !has(oldSelf.commitStatus)"
+            - message: "cause cannot be changed: create another run"
+              rule: "has(self.cause) ? has(oldSelf.cause) && self.cause == oldSelf.cause : !has(oldSelf.cause)"
             - message: cancel cannot be undone
               rule: "!has(oldSelf.cancel) || !oldSelf.cancel || has(self.cancel) && self.cancel"
           status:
@@ -813,6 +882,7 @@ spec:
                           - Delay
                           - Signal
                           - Object
+                          - Event
                           - Store
                           - Approval
                           - DeadLetter
@@ -830,6 +900,37 @@ spec:
                   required:
                   - name
                   - phase
+                  type: object
+                type: array
+              notify:
+                description: The `notify` of the Workflow that it is pinned to.
+                items:
+                  description: Messages to one connection.
+                  properties:
+                    about:
+                      description: "What to tell of. Default: everything."
+                      items:
+                        description: What a message tells of.
+                        enum:
+                        - Gate
+                        - DeadLetter
+                        - Succeeded
+                        - Failed
+                        - Cancelled
+                        type: string
+                      type: array
+                    connection:
+                      description: The connection, whose `url` they are posted to.
+                      type: string
+                    format:
+                      description: The form of a message.
+                      enum:
+                      - Webhook
+                      - Slack
+                      nullable: true
+                      type: string
+                  required:
+                  - connection
                   type: object
                 type: array
               observedGeneration:

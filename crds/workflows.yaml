@@ -460,6 +460,16 @@ spec:
                           items:
                             type: string
                           type: array
+                        checks:
+                          description: Waits for CI there.
+                          nullable: true
+                          properties:
+                            names:
+                              description: "The checks that must pass: GitHub's check runs and statuses, or GitLab's jobs."
+                              items:
+                                type: string
+                              type: array
+                          type: object
                         comment:
                           description: Comments there.
                           nullable: true
@@ -482,7 +492,7 @@ spec:
                               type: string
                           type: object
                         credentialsRef:
-                          description: "A Secret with the `password` or token that may publish and, optionally, `username`. Default: the workspace's."
+                          description: "A Secret with the `password` or token that may publish and, optionally, `username`. Default, but for `pin`: the workspace's."
                           nullable: true
                           properties:
                             name:
@@ -490,23 +500,6 @@ spec:
                               type: string
                           required:
                           - name
-                          type: object
-                        forge:
-                          description: "The service that hosts the repository. Default: by its host, for github.com and gitlab.com."
-                          nullable: true
-                          properties:
-                            api:
-                              description: "The API's base URL. Default: the usual one for the repository's host."
-                              nullable: true
-                              type: string
-                            type:
-                              description: Its API.
-                              enum:
-                              - GitHub
-                              - GitLab
-                              type: string
-                          required:
-                          - type
                           type: object
                         http:
                           description: Sends a request.
@@ -594,6 +587,36 @@ spec:
                             squash:
                               description: "For a pull request: squash its commits."
                               type: boolean
+                          type: object
+                        pin:
+                          description: Commits a version to a repository of its own.
+                          nullable: true
+                          properties:
+                            branch:
+                              description: The branch.
+                              type: string
+                            file:
+                              description: The file, from the repository's root.
+                              type: string
+                            marker:
+                              description: "Which lines to set: each `KEY: VALUE # MARKER`."
+                              type: string
+                            repository:
+                              description: The repository's `https`, `http` or `git` URL or, with no cluster, a path.
+                              type: string
+                            value:
+                              description: The version.
+                              nullable: true
+                              type: string
+                            valueFrom:
+                              description: CEL for `value`.
+                              nullable: true
+                              type: string
+                          required:
+                          - branch
+                          - file
+                          - marker
+                          - repository
                           type: object
                         pullRequest:
                           description: Opens a pull request there.
@@ -967,6 +990,9 @@ spec:
                                 description: What it holds, for the prompt.
                                 nullable: true
                                 type: string
+                              fetched:
+                                description: "For a `json` output: the runner writes it, as a list of the `url` and `text` of each page that `fetch` gave."
+                                type: boolean
                               keep:
                                 description: "For a `file` or `directory`: it stays on the paired machine that made it, and the nodes that read it run there."
                                 type: boolean
@@ -1572,6 +1598,9 @@ spec:
                                 description: What it holds, for the prompt.
                                 nullable: true
                                 type: string
+                              fetched:
+                                description: "For a `json` output: the runner writes it, as a list of the `url` and `text` of each page that `fetch` gave."
+                                type: boolean
                               keep:
                                 description: "For a `file` or `directory`: it stays on the paired machine that made it, and the nodes that read it run there."
                                 type: boolean
@@ -1768,9 +1797,47 @@ spec:
                       pattern: ^([0-9]+(d|h|m|s|ms))+$
                       type: string
                     wait:
-                      description: Waits for a signal, or for a Kubernetes object's state.
+                      description: Waits for a signal, an event, or a Kubernetes object's state.
                       nullable: true
                       properties:
+                        event:
+                          description: An event, which becomes the output `event`.
+                          nullable: true
+                          properties:
+                            connection:
+                              description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                              nullable: true
+                              type: string
+                            repository:
+                              description: "The repository that it must be about, as `owner/name`. Default: any."
+                              nullable: true
+                              type: string
+                            senders:
+                              description: Whose events count.
+                              enum:
+                              - Members
+                              - Anyone
+                              nullable: true
+                              type: string
+                            types:
+                              description: Such as `issue.opened` or `ci.failed`.
+                              items:
+                                type: string
+                              type: array
+                            users:
+                              description: >-
+                                Users of the forge who count as members, where its payloads do not show that
+                                they are.
+                              items:
+                                type: string
+                              type: array
+                            when:
+                              description: >-
+                                CEL that also sees `event`. The wait ends with the first event for which it is
+                                true.
+                              nullable: true
+                              type: string
+                          type: object
                         object:
                           description: A Kubernetes object's state.
                           nullable: true
@@ -1847,6 +1914,39 @@ spec:
                       type: object
                   required:
                   - name
+                  type: object
+                type: array
+              notify:
+                description: >-
+                  Whom to tell of a run's gates, dead letters and end. In a subworkflow, the
+                  root's apply instead.
+                items:
+                  description: Messages to one connection.
+                  properties:
+                    about:
+                      description: "What to tell of. Default: everything."
+                      items:
+                        description: What a message tells of.
+                        enum:
+                        - Gate
+                        - DeadLetter
+                        - Succeeded
+                        - Failed
+                        - Cancelled
+                        type: string
+                      type: array
+                    connection:
+                      description: The connection, whose `url` they are posted to.
+                      type: string
+                    format:
+                      description: The form of a message.
+                      enum:
+                      - Webhook
+                      - Slack
+                      nullable: true
+                      type: string
+                  required:
+                  - connection
                   type: object
                 type: array
               outputs:
@@ -2082,6 +2182,170 @@ spec:
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
                 type: object
+              triggers:
+                description: What starts runs of it. They are no part of its plan.
+                items:
+                  description: >-
+                    One way in which runs start. It has exactly one of `schedule`, `event`,
+                    `change` and `request`.
+                  properties:
+                    change:
+                      description: "On every change: a pull request that is opened or pushed to, and a push to the default branch."
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    commitStatus:
+                      description: >-
+                        Shows how the run stands on the commit that a forge's event is about. The
+                        connection needs a `url` and a `token`.
+                      nullable: true
+                      properties:
+                        failOn:
+                          description: Verdicts with which a run that succeeds still shows as a failure.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    event:
+                      description: On events of some types.
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        types:
+                          description: Such as `issue.opened` or `ci.failed`.
+                          items:
+                            type: string
+                          type: array
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    key:
+                      description: CEL over `event`. Only runs with the same key overlap.
+                      nullable: true
+                      type: string
+                    maxPerHour:
+                      description: The most runs that it starts in an hour. Default 60.
+                      format: int64
+                      maximum: 4294967295.0
+                      minimum: 0.0
+                      nullable: true
+                      type: integer
+                    name:
+                      description: "Its name, unique in the list: at most 30 lower-case letters, digits and `-`."
+                      type: string
+                    overlap:
+                      description: What a trigger does while its last run has not ended.
+                      enum:
+                      - Allow
+                      - Skip
+                      - Replace
+                      nullable: true
+                      type: string
+                    request:
+                      description: "On request: a comment that starts with `/remit` and this trigger's name, or `remit emit request`."
+                      nullable: true
+                      properties:
+                        connection:
+                          description: "The connection that must deliver it, unless `remit emit` does. Default: any in the namespace."
+                          nullable: true
+                          type: string
+                        repository:
+                          description: "The repository that it must be about, as `owner/name`. Default: any."
+                          nullable: true
+                          type: string
+                        senders:
+                          description: Whose events count.
+                          enum:
+                          - Members
+                          - Anyone
+                          nullable: true
+                          type: string
+                        users:
+                          description: >-
+                            Users of the forge who count as members, where its payloads do not show that
+                            they are.
+                          items:
+                            type: string
+                          type: array
+                      type: object
+                    schedule:
+                      description: At set times.
+                      nullable: true
+                      properties:
+                        cron:
+                          description: Minute, hour, day of the month, month and day of the week; or such as `@daily`.
+                          type: string
+                        missed:
+                          description: What becomes of times that a schedule has missed.
+                          enum:
+                          - RunLatest
+                          - Skip
+                          nullable: true
+                          type: string
+                        timeZone:
+                          description: An IANA name, such as `Europe/Berlin`. Default UTC.
+                          nullable: true
+                          type: string
+                      required:
+                      - cron
+                      type: object
+                    suspend:
+                      description: While true, it starts nothing, and it does not catch up afterwards.
+                      type: boolean
+                    when:
+                      description: CEL over `event`. If false, nothing starts.
+                      nullable: true
+                      type: string
+                    with:
+                      additionalProperties:
+                        type: string
+                      description: "Name to CEL over `event`: the run's input."
+                      type: object
+                  required:
+                  - name
+                  type: object
+                type: array
               verdict:
                 description: CEL for the verdict of a run that succeeds.
                 nullable: true
@@ -2101,6 +2365,23 @@ spec:
                         type: string
                     required:
                     - name
+                    type: object
+                  forge:
+                    description: "The service that hosts the repository, for effects. Default: by its host, for github.com and gitlab.com."
+                    nullable: true
+                    properties:
+                      api:
+                        description: "The API's base URL. Default: the usual one for the repository's host."
+                        nullable: true
+                        type: string
+                      type:
+                        description: Its API.
+                        enum:
+                        - GitHub
+                        - GitLab
+                        type: string
+                    required:
+                    - type
                     type: object
                   mode:
                     description: What a worker may do with the workspace.
@@ -2201,6 +2482,103 @@ spec:
                 items:
                   pattern: ^sha256:[0-9a-f]{64}$
                   type: string
+                type: array
+              triggers:
+                description: What each trigger has done.
+                items:
+                  description: What a trigger has done.
+                  properties:
+                    hour:
+                      description: What counts towards `maxPerHour`.
+                      nullable: true
+                      properties:
+                        runs:
+                          description: The runs started since.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                        since:
+                          description: When it began.
+                          format: date-time
+                          type: string
+                      required:
+                      - runs
+                      - since
+                      type: object
+                    lastRun:
+                      description: The latest run that it started.
+                      nullable: true
+                      type: string
+                    live:
+                      additionalProperties:
+                        type: string
+                      description: >-
+                        By key, its runs that had not ended when it last fired. Empty if they may
+                        overlap.
+                      type: object
+                    name:
+                      description: The trigger.
+                      type: string
+                    schedule:
+                      description: For a schedule, how far it has got.
+                      nullable: true
+                      properties:
+                        next:
+                          description: When it is next due. Unset while it is suspended.
+                          format: date-time
+                          nullable: true
+                          type: string
+                        of:
+                          description: >-
+                            The cron expression and zone that this is about. If they change, it begins
+                            afresh.
+                          type: string
+                        through:
+                          description: Each time up to this one has started a run or been skipped.
+                          format: date-time
+                          type: string
+                      required:
+                      - of
+                      - through
+                      type: object
+                    skipped:
+                      default: 0
+                      description: How often it was due and started nothing.
+                      format: int64
+                      minimum: 0.0
+                      type: integer
+                    skips:
+                      description: The latest of those times, oldest first.
+                      items:
+                        description: A time at which a trigger started nothing.
+                        properties:
+                          message:
+                            description: The same, in words.
+                            type: string
+                          reason:
+                            description: Why not.
+                            enum:
+                            - Suspended
+                            - Missed
+                            - Overlap
+                            - RateLimited
+                            - NotAMember
+                            - Failed
+                            type: string
+                          time:
+                            description: When it was due.
+                            format: date-time
+                            type: string
+                        required:
+                        - message
+                        - reason
+                        - time
+                        type: object
+                      type: array
+                  required:
+                  - name
+                  type: object
                 type: array
             type: object
         required:

@@ -183,6 +183,15 @@ monitoring:
   # Where people can read the manual's page on operations. Each alert links to its section.
   runbook: docs/operations.md
 
+# What runs tell webhooks, Slack and forges.
+notifications:
+  # Where a message or a commit's status links to, with {namespace} and {name} of the run.
+  link: ""
+  # Ranges that are not public but may be sent to, such as 10.20.0.0/16. Only these may be reached over plain http.
+  allowedNetworks: []
+  # A proxy for https. It resolves names, so it must keep requests out of the cluster's network itself.
+  proxy: ""
+
 # OpenTelemetry traces of runs.
 traces:
   # The base URL of a receiver of OTLP over HTTP, such as http://otel-collector.monitoring:4318. Empty means none.

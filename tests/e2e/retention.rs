@@ -130,6 +130,8 @@ fn old_runs_are_deleted_or_compacted_and_the_store_keeps_only_what_is_needed() {
 
     let status = project.find("tracked").until("its compaction", |status| status.record.is_some());
     assert_eq!((status.phase, status.nodes.len(), status.record.as_ref()), (Phase::Succeeded, 0, Some(&tracked)));
+    // As the next sync from git does.
+    project.start("tracked", "gated", &input("tracked", true));
     assert_eq!(uid(&project, "tracked"), tracked);
     project.admin.remit(&["get", "expired"]).exits(2).refused(&["no run named expired"]);
     lead.create(&live.decision("gate", "Approve")).ok();

@@ -43,6 +43,11 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- with .Values.traces.endpoint }}{{ $_ := set $telemetry "tracesEndpoint" . }}{{ end }}
 {{- $_ := set $config "telemetry" $telemetry }}
 {{- with .Values.sessions }}{{ $_ := set $config "sessions" . }}{{ end }}
+{{- $notifications := dict }}
+{{- range $key, $value := .Values.notifications }}
+  {{- if $value }}{{ $_ := set $notifications $key $value }}{{ end }}
+{{- end }}
+{{- with $notifications }}{{ $_ := set $config "notifications" . }}{{ end }}
 {{- $gateway := dict }}
 {{- with include "remit.gatewayUrl" .Values.gateway }}{{ $_ := set $gateway "url" . }}{{ end }}
 {{- if .Values.gateway.terminated }}{{ $_ := set $gateway "terminated" true }}{{ end }}

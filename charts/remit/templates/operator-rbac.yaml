@@ -9,6 +9,15 @@
 - apiGroups: [remit.dev]
   resources: [workflowruns/status]
   verbs: [update]
+# For triggers. The policy remit-runs narrows both.
+- apiGroups: [remit.dev]
+  resources: [workflowruns]
+  verbs: [create, patch]
+# The one Secret that a namespace makes for the operator, with its webhooks' secrets and its notifications' addresses.
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [remit-connections]
+  verbs: [get]
 # Once their retention has ended.
 - apiGroups: [remit.dev]
   resources: [workflowruns, decisions]
@@ -49,7 +58,7 @@ rules:
   - apiGroups: [authentication.k8s.io]
     resources: [tokenreviews]
     verbs: [create]
-  # To learn whether a user may read a run's logs, name a service account, or give an attempt a right.
+  # To learn whether a user may read a run's logs, send an event, or hand a right to an attempt, a wait or a trigger.
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]

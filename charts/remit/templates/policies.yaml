@@ -93,7 +93,33 @@ spec:
         )
       message: the pod of an attempt has no privilege, nothing of its node's, and no service account's token
       reason: Forbidden
-{{- range $policy := list "remit-pods" "remit-status" "remit-run-input" "remit-access-request" }}
+---
+# Nor can it limit the operator to what a trigger does.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: {{ include "remit.clusterName" (list . "remit-runs") }}
+  labels: {{- include "remit.labels" . | nindent 4 }}
+spec:
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [remit.dev]
+        apiVersions: ["*"]
+        resources: [workflowruns]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: by-the-operator
+      expression: request.userInfo.username == '{{ $operator }}'
+  validations:
+    - expression: >-
+        request.operation != "CREATE" ||
+        (has(object.spec.cause) && !has(object.spec.overrides) && !has(object.spec.skip))
+      message: Remit's operator may create only a trigger's run, with no overrides and nothing skipped
+      reason: Forbidden
+    - expression: request.operation != "UPDATE" || (has(object.spec.cause) && object.spec.?cancel.orValue(false))
+      message: Remit's operator may change a run only to cancel one that a trigger started
+      reason: Forbidden
+{{- range $policy := list "remit-pods" "remit-runs" "remit-status" "remit-run-input" "remit-access-request" }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -35,6 +35,9 @@ rules:
   - apiGroups: [remit.dev]
     resources: [workflows, agentroles, workflowruns, runnerbindings]
     verbs: [create, update, patch, delete, deletecollection]
+  - apiGroups: [remit.dev]
+    resources: [workflows/events]
+    verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -58,7 +61,7 @@ rules:
   - apiGroups: [""]
     resources: [services/proxy]
     resourceNames: ["https:remit:gateway"]
-    verbs: [get]
+    verbs: [get, create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

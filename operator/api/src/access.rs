@@ -6,26 +6,32 @@
 use kube::CustomResource;
 use macro_rules_attribute::apply;
 
+use crate::Digest;
+
 /// The header that carries a ticket.
 pub const TICKET_HEADER: &str = "remit-ticket";
 
-/// A request to read one run's logs and artifacts.
+/// A request to read one run's logs and artifacts, or to send one event.
 #[apply(record)]
 #[derive(CustomResource)]
 #[kube(group = "remit.dev", version = "v1alpha1", kind = "AccessRequest", namespaced)]
-#[kube(doc = "How the remit CLI asks to read a run's logs and artifacts. It is created as a dry run, never stored.")]
+#[kube(
+    doc = "How the remit CLI asks to read a run's logs and artifacts, or to send an event. It is created as a dry run, never stored."
+)]
 pub struct AccessRequestSpec {
     /// The name of a WorkflowRun in this namespace, or of one that has been deleted. Empty, to list those.
     pub run: String,
-    /// Admission's answer, if the caller may get `workflowruns/log`.
+    /// In place of reading, to send the event that has this digest. It takes the verb `create` on `workflows/events`.
+    pub emit: Option<Digest>,
+    /// Admission's answer, if the caller has the right. To read, that is `get` on `workflowruns/log`.
     pub grant: Option<Grant>,
 }
 
-/// Leave to read one run for 60 seconds.
+/// Leave to read one run, or to send one event, for 60 seconds.
 #[apply(record)]
 pub struct Grant {
     /// The value for the `remit-ticket` header.
     pub ticket: String,
-    /// The path on the API server under which the run's data lies.
+    /// The path on the API server under which the run's data lies, or to which the event goes.
     pub path: String,
 }

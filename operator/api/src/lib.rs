@@ -59,8 +59,10 @@ mod capability;
 mod contract;
 mod decision;
 mod envelope;
+mod event;
 mod failure;
 mod mcp;
+mod notify;
 mod permissions;
 mod placement;
 pub mod protocol;
@@ -69,11 +71,12 @@ mod role;
 mod run;
 pub mod signing;
 mod status;
+mod trigger;
 mod value;
 mod worker;
 mod workflow;
 
 pub use self::{
-    access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, failure::*, mcp::*, permissions::*,
-    placement::*, role::*, run::*, status::*, value::*, worker::*, workflow::*,
+    access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, event::*, failure::*, mcp::*,
+    notify::*, permissions::*, placement::*, role::*, run::*, status::*, trigger::*, value::*, worker::*, workflow::*,
 };

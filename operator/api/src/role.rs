@@ -4,7 +4,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::CustomResource;
 use macro_rules_attribute::apply;
 
-use crate::{Approvers, Budget, Criterion, Duration, McpServer, Output, Permissions, Requirements, Verdict, Worker};
+use crate::{
+    Approvers, Budget, Criterion, Digest, Duration, McpServer, Output, Permissions, Requirements, Trigger,
+    TriggerStatus, Verdict, Worker,
+};
 
 /// One job, described so that an agent could do it cold.
 #[apply(record)]
@@ -53,6 +56,8 @@ pub struct AgentRoleSpec {
     pub budget: Option<Budget>,
     /// What does the job, unless the node names another.
     pub worker: Option<Worker>,
+    /// What starts runs of the role alone.
+    pub triggers: Vec<Trigger>,
     /// If false, nodes that use the role are skipped. Default true.
     pub enabled: Option<bool>,
 }
@@ -90,8 +95,22 @@ pub struct Opinion {
     pub guidance: String,
     /// Whose it is, such as `catalog` or `org`; the prompt says so.
     pub origin: Option<String>,
+    /// The digest of the title and guidance as `origin` wrote them. Once they are edited, the origin counts as `org`.
+    pub origin_digest: Option<Digest>,
     /// If false, it is left out of the prompt. Default true.
     pub enabled: Option<bool>,
+}
+
+impl Opinion {
+    /// What `origin_digest` is for its present words.
+    pub fn digest(&self) -> Digest {
+        Digest::of_json(&(&self.title, &self.guidance))
+    }
+
+    /// Whose its present words are.
+    pub fn author(&self) -> Option<&str> {
+        if self.origin_digest.is_some_and(|it| it != self.digest()) { Some("org") } else { self.origin.as_deref() }
+    }
 }
 
 /// Whether the role can be used.
@@ -100,6 +119,10 @@ pub struct Opinion {
 pub struct AgentRoleStatus {
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
+    /// For a copy of one of the catalog's roles: whether it has been edited.
+    pub differs_from_catalog: Option<bool>,
+    /// What each trigger has done.
+    pub triggers: Vec<TriggerStatus>,
     /// Ready, and Stalled while the role is invalid.
     pub conditions: Vec<Condition>,
 }

@@ -3,7 +3,7 @@
 use kube::CustomResource;
 use macro_rules_attribute::apply;
 
-use crate::{Digest, Effort, Envelope, Json, Worker, WorkflowRunStatus};
+use crate::{Cause, CommitStatus, Digest, Effort, Envelope, Json, Worker, WorkflowRunStatus};
 
 /// What to run. Only `suspend` and `cancel` can change afterwards.
 #[apply(record)]
@@ -34,6 +34,10 @@ pub struct WorkflowRunSpec {
     pub overrides: Vec<Override>,
     /// An earlier run whose finished work this one reuses.
     pub retry_of: Option<RetryOf>,
+    /// A commit on which to show how the run stands.
+    pub commit_status: Option<CommitStatus>,
+    /// The trigger that started it, and on what occasion.
+    pub cause: Option<Cause>,
     /// While true, nothing new starts. Running attempts finish, and deadlines still pass.
     pub suspend: bool,
     /// Ends the run and its attempts. It cannot be undone.

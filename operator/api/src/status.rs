@@ -6,7 +6,7 @@ use macro_rules_attribute::apply;
 
 use crate::{
     Approvers, Artifact, CapabilityStatus, CriterionResult, DecisionAction, DecisionRecord, Digest, Envelope, Failure,
-    Json, NodePath, Usage, Usd,
+    Json, NodePath, Notify, Usage, Usd,
 };
 
 /// Where a run or a node stands.
@@ -102,6 +102,8 @@ pub enum WaitReason {
     Signal,
     /// A Kubernetes object's state.
     Object,
+    /// An event from outside.
+    Event,
     /// Checkpoints or logs from the store.
     Store,
     /// People at a gate.
@@ -174,6 +176,8 @@ pub struct WorkflowRunStatus {
     pub nodes: Vec<NodeStatus>,
     /// The latest moves of its supervisors.
     pub supervision: Vec<Supervision>,
+    /// The `notify` of the Workflow that it is pinned to.
+    pub notify: Vec<Notify>,
     /// Ready and Succeeded; Reconciling while it runs; Stalled once it has failed.
     pub conditions: Vec<Condition>,
 }

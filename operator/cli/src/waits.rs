@@ -25,7 +25,7 @@ pub fn is_question(node: &NodeStatus) -> bool {
 }
 
 /// Whether only a person can move the run, by a Decision or by resuming it.
-/// With no cluster, nothing else ends a wait for an object either.
+/// With no cluster, nothing else ends a wait for an object or an event either.
 pub fn needs_person(run: &WorkflowRun, has_cluster: bool) -> bool {
     let Some(status) = &run.status else { return false };
     let working = status.usage.as_ref().is_some_and(|usage| usage.sessions > 0);
@@ -39,7 +39,7 @@ pub fn needs_person(run: &WorkflowRun, has_cluster: bool) -> bool {
         WaitReason::Executor | WaitReason::Backoff | WaitReason::Delay | WaitReason::Store | WaitReason::Suspended => {
             true
         }
-        WaitReason::Object => has_cluster,
+        WaitReason::Object | WaitReason::Event => has_cluster,
         WaitReason::Capacity
         | WaitReason::Branch
         | WaitReason::Question

@@ -5,13 +5,13 @@ use remit_api::{
     AgentRoleSpec, NodePath, WorkflowRun, WorkflowSpec,
     protocol::{Assignment, AttemptRef, Executor, RunRef},
 };
-use remit_engine::{Notice, ObjectWatch};
+use remit_engine::{EventWatch, Notice, ObjectWatch};
 
 use crate::News;
 
 /// Where runs live and attempts execute: a cluster, or one machine.
 pub trait Host: Send + Sync + 'static {
-    /// Whether it acts on [`Action::Watch`]. If not, a Signal stands in for the object.
+    /// Whether it acts on [`Action::Watch`] and [`Action::Listen`]. If not, a Signal stands in for either.
     const HAS_CLUSTER: bool = true;
     /// Whether an executor that stays silent is lost. One in the driver's own process is silent only while both are
     /// paused, so its host says `false`, and reports every loss through [`crate::Driver::lose`].
@@ -92,7 +92,9 @@ pub enum Action {
     Stop(AttemptRef),
     /// Report this object through [`crate::Driver::observe`], now and on each change.
     Watch(ObjectWatch),
-    /// Stop reporting a node's object.
+    /// Report each such event through [`crate::Driver::observe`], as an [`remit_api::OutsideEvent`].
+    Listen(EventWatch),
+    /// Stop reporting a node's object or events.
     Unwatch {
         /// The run.
         run: RunRef,

@@ -36,7 +36,7 @@ use remit_api::{
     signing::SigningKey,
 };
 use remit_engine::{Event, Limits, Prices};
-pub use remit_engine::{Notice, ObjectWatch, Prospect, Refusal};
+pub use remit_engine::{EventWatch, Notice, ObjectWatch, Prospect, Refusal};
 use remit_store::Store;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -145,7 +145,7 @@ impl<H: Host> Driver<H> {
         self.tell(&attempt.run, Some(Event::Queued(attempt.clone(), cause))).await
     }
 
-    /// Reports a watched object, its absence, or a failure to read it, which fails the node.
+    /// Reports an event, a watched object, its absence, or a failure to read it, which fails the node.
     pub async fn observe(
         &self,
         run: &RunRef,

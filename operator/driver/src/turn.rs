@@ -201,6 +201,10 @@ impl<H: Host> Task<H> {
                 self.watches.insert((run.clone(), watch.node.clone()));
                 host.act(Action::Watch(watch));
             }
+            Wanted::Listen(watch) => {
+                self.watches.insert((run.clone(), watch.node.clone()));
+                host.act(Action::Listen(watch));
+            }
             Wanted::Unwatch(node) => {
                 self.watches.remove(&(run.clone(), node.clone()));
                 host.act(Action::Unwatch { run: run.clone(), node });

@@ -25,6 +25,7 @@ macro_rules! stored {
     };
 }
 
+mod address;
 pub mod capability;
 mod charter;
 mod compile;
@@ -35,6 +36,7 @@ mod expr;
 mod hosts;
 mod kinds;
 mod library;
+pub mod notices;
 mod outline;
 mod paths;
 pub mod placement;
@@ -45,9 +47,11 @@ mod repository;
 mod run;
 mod schema;
 mod selector;
+pub mod triggers;
 mod value;
 
 pub use self::{
+    address::is_public,
     compile::{check_role, check_run, check_workflow},
     diagnostic::{Diagnostic, Severity},
     envelope::Limits,
@@ -59,8 +63,8 @@ pub use self::{
     prices::Prices,
     repository::Repository,
     run::{
-        Action, AttemptEnd, AttemptResult, Changes, Checkpoint, Collection, Event, Fact, Need, NodeEnd, Notice,
-        ObjectWatch, Period, Posting, Prospect, Recall, Refusal, Report, State, Step, Stint, Unpinned, World,
+        Action, AttemptEnd, AttemptResult, Changes, Checkpoint, Collection, Event, EventWatch, Fact, Need, NodeEnd,
+        Notice, ObjectWatch, Period, Posting, Prospect, Recall, Refusal, Report, State, Step, Stint, Unpinned, World,
         abandoned_status, advance, ended_status, longest_wait, unpinned_status,
     },
     value::check_object_name,

@@ -84,15 +84,19 @@ impl Library {
         }
     }
 
-    /// Only what `root` reaches, so that other definitions do not change a plan's digest.
+    /// Only what `root` reaches, and with no triggers, so that nothing else changes a plan's digest.
     pub(crate) fn trimmed_to(&self, root: &Reference) -> Self {
         let mut trimmed = Self::default();
         for reference in self.reach(root) {
             match reference {
                 Reference::Workflow(name) => {
-                    trimmed.workflows.extend(self.workflows.get(&name).map(|spec| (name, spec.clone())));
+                    let bare = |spec: &WorkflowSpec| WorkflowSpec { triggers: Vec::new(), ..spec.clone() };
+                    trimmed.workflows.extend(self.workflows.get(&name).map(|spec| (name, bare(spec))));
                 }
-                Reference::Role(name) => trimmed.roles.extend(self.roles.get(&name).map(|spec| (name, spec.clone()))),
+                Reference::Role(name) => {
+                    let bare = |spec: &AgentRoleSpec| AgentRoleSpec { triggers: Vec::new(), ..spec.clone() };
+                    trimmed.roles.extend(self.roles.get(&name).map(|spec| (name, bare(spec))));
+                }
                 Reference::Run => {}
             }
         }

@@ -52,6 +52,8 @@ pub struct Config {
     #[serde(default)]
     pub telemetry: crate::telemetry::Settings,
     #[serde(default)]
+    pub notifications: crate::notify::Settings,
+    #[serde(default)]
     envelope: Envelopes,
     #[serde(default)]
     prices: BTreeMap<String, Price>,

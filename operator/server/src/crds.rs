@@ -13,7 +13,8 @@ const HEADER: &str = "# Generated from operator/api by tests/generate.\n";
 
 /// All of a run's spec but `suspend`, `cancel` and `input`. A rule cannot see a field that has no type, so the
 /// chart's admission policy guards `input`.
-const FIXED_IN_A_RUN: [&str; 6] = ["workflowRef", "roleRef", "envelope", "skip", "overrides", "retryOf"];
+const FIXED_IN_A_RUN: [&str; 8] =
+    ["workflowRef", "roleRef", "envelope", "skip", "overrides", "retryOf", "commitStatus", "cause"];
 
 pub fn write(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;

@@ -3,7 +3,8 @@
 //! ```text
 //! API server ─ reviews ─▶ admission ───┐             ┌─▶ cluster   status, Events, watched objects
 //!            ─ watches ─▶ controllers ─┼─▶ Driver ───┤
-//! runners, the CLI ─────▶ gateway ─────┘             └─▶ broker    attempts, to pods, pools and machines
+//! runners, the CLI ─────▶ gateway ─────┤             └─▶ broker    attempts, to pods, pools and machines
+//! events, the clock ────▶ triggers ────┘
 //! ```
 
 mod admin;
@@ -12,12 +13,14 @@ mod backoff;
 mod broker;
 mod cluster;
 mod config;
+mod connections;
 mod controllers;
 mod crds;
 mod gateway;
 mod identity;
 mod leader;
 mod metrics;
+mod notify;
 mod pods;
 mod pools;
 mod retention;
@@ -26,6 +29,7 @@ mod serve;
 mod storage;
 mod telemetry;
 mod tenancy;
+mod triggers;
 
 use std::{path::PathBuf, process::ExitCode};
 

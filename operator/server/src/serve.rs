@@ -33,16 +33,20 @@ use crate::{
     broker::Broker,
     cluster::{self, Clients, Cluster},
     config::{ADMIN_PORT, ADMISSION_PORT, Config, GATEWAY_PORT},
-    controllers, crds,
-    gateway::{Face, Gateway},
+    connections::Connections,
+    controllers::{self, Followers},
+    crds,
+    gateway::{Face, Gateway, Intake},
     identity::{self, Keeper},
     leader::{Election, Relay, Tenure},
     metrics::Metrics,
+    notify::Notifier,
     pods::{Pods, Template},
     pools::Pools,
     retention::Retention,
     telemetry::Telemetry,
     tenancy::Clerk,
+    triggers::Triggers,
 };
 
 /// How long commits that are under way may take once the operator is told to stop, and then as long its answers.
@@ -86,14 +90,12 @@ pub async fn serve(config: Config) -> Result<()> {
     let pods = Pods::new(clients.clone(), driver.clone(), template.clone(), &metrics);
     let broker = Broker::new(driver.clone(), pods.clone(), config.sessions.clone(), config.tenants.clone());
     let clerk = Clerk::new(&clients, &config.namespace);
-    let archive = Retention::new(clients.clone(), driver.records(), config.retention, &metrics)?;
     let pools = Pools::new(clients.clone(), driver.clone(), broker.clone(), template);
-    let face = Face {
-        key: key.clone(),
-        authorities: keeper.authorities(),
-        server_name: config.host(),
-        terminated: config.gateway.terminated,
-    };
+    let face = Face::new(&config, key.clone(), keeper.authorities());
+    let triggers = Triggers::new(clients.clone(), store.clone(), &metrics)?;
+    let retention = Retention::new(clients.clone(), driver.records(), config.retention, &metrics)?;
+    let notifier = Notifier::new(clients.clone(), store.clone(), config.notifications, &metrics)?;
+    let followers = Followers { retention, notifier, triggers: triggers.clone() };
     let fingerprint = Digest::of(key.public_key().to_string().as_bytes());
     let address = GatewayAddress { url: config.gateway.url, fingerprint };
     let admission = Admission {
@@ -104,18 +106,16 @@ pub async fn serve(config: Config) -> Result<()> {
         paths,
         metrics: metrics.clone(),
     };
+    let intake = Intake::new(triggers.clone(), Connections::new(clients.clone()), key.public_key());
     let gateway = Gateway::new(cluster, driver.clone(), pods.clone(), pools.clone(), broker.clone(), store, face);
 
-    let gateway = relay.before(gateway.routes(&metrics), GATEWAY_PORT, "/");
+    let gateway = relay.before(gateway.routes(intake, &metrics), GATEWAY_PORT, "/");
     // A stamp names the evidence that a run shows now, which only its driver knows.
     let admission = relay.before(admission.routes(), ADMISSION_PORT, "/decisions/");
     let (trusted, is_stopping) = (keeper.trusted(), stopping.clone());
     let probes = admin::routes(metrics.clone(), move || *trusted.borrow() && !is_stopping.is_cancelled());
     let handle = Handle::new();
-    let mut servers = JoinSet::new();
-    servers.spawn(https(listen(GATEWAY_PORT)?, gateway, keeper.tls(), handle.clone()));
-    servers.spawn(https(listen(ADMISSION_PORT)?, admission, keeper.tls(), handle.clone()));
-    servers.spawn(axum_server::from_tcp(listen(ADMIN_PORT)?)?.handle(handle.clone()).serve(probes.into_make_service()));
+    let mut servers = open_ports([gateway, admission, probes], &keeper, &handle)?;
 
     // Every replica has these, to the end.
     let (mut upkeep, retired) = (JoinSet::new(), CancellationToken::new());
@@ -125,15 +125,23 @@ pub async fn serve(config: Config) -> Result<()> {
     }
 
     let (mut loops, reopened) = (JoinSet::new(), CancellationToken::new());
-    let control =
-        controllers::run(clients.clone(), driver.clone(), broker.clone(), address, reopened.clone(), archive, metrics);
+    let control = controllers::run(
+        clients.clone(),
+        driver.clone(),
+        broker.clone(),
+        address,
+        reopened.clone(),
+        followers,
+        metrics,
+    );
     for work in [
         pods.run().boxed(),
         pools.run().boxed(),
         broker.clone().run().boxed(),
         broker.clone().keep_ledger(clerk).boxed(),
         control.boxed(),
-        cluster::act(actions, reopened, clients, driver.clone(), broker).boxed(),
+        triggers.clone().run().boxed(),
+        cluster::act(actions, reopened, clients, driver.clone(), broker, triggers).boxed(),
     ] {
         loops.spawn(tenure.clone().once_won(work));
     }
@@ -150,13 +158,29 @@ pub async fn serve(config: Config) -> Result<()> {
     loops.shutdown().await;
     timeout(DRAIN, driver.shutdown()).await.ok();
     retired.cancel();
-    if config.elected {
+    close_ports(servers, &handle, config.elected).await;
+    telemetry.flush().await;
+    Ok(())
+}
+
+fn open_ports(
+    [gateway, admission, probes]: [Router; 3],
+    keeper: &Keeper,
+    handle: &Handle<SocketAddr>,
+) -> Result<JoinSet<io::Result<()>>> {
+    let mut servers = JoinSet::new();
+    servers.spawn(https(listen(GATEWAY_PORT)?, gateway, keeper.tls(), handle.clone()));
+    servers.spawn(https(listen(ADMISSION_PORT)?, admission, keeper.tls(), handle.clone()));
+    servers.spawn(axum_server::from_tcp(listen(ADMIN_PORT)?)?.handle(handle.clone()).serve(probes.into_make_service()));
+    Ok(servers)
+}
+
+async fn close_ports(servers: JoinSet<io::Result<()>>, handle: &Handle<SocketAddr>, is_elected: bool) {
+    if is_elected {
         sleep(LINGER).await;
     }
     handle.graceful_shutdown(Some(DRAIN));
     servers.join_all().await;
-    telemetry.flush().await;
-    Ok(())
 }
 
 fn signals() -> io::Result<impl Future<Output = ()>> {

@@ -5,6 +5,8 @@
 //! v1/NAMESPACE/logs/RUN_UID/ATTEMPT_ID/SEQUENCE           one batch of entries each
 //! v1/NAMESPACE/checkpoints/SHA256                         the latest result for a fingerprint
 //! v1/NAMESPACE/evidence/SHA256                            the latest use of a capability by a worker
+//! v1/NAMESPACE/deliveries/RUN_UID/SHA256                  what one of a run's targets has been told
+//! v1/NAMESPACE/inbox|events/TYPE_SHA256/ID                an event, before and after its triggers have fired
 //! v1/NAMESPACE/records/RUN/RUN_UID.TIME.final|interim     what is kept of a run
 //! v1/NAMESPACE/trash/SHELF/SHA256                         what a sweep has found no use for
 //! ```
@@ -12,6 +14,8 @@
 //! A namespace shares nothing with another, so a digest is of no use outside its own.
 
 mod artifacts;
+mod deliveries;
+mod events;
 mod failure;
 mod fence;
 mod logs;
@@ -30,6 +34,7 @@ use remit_api::Digest;
 pub use self::s3::{Bucket, Credentials, Unusable};
 pub use self::{
     artifacts::ByteStream,
+    events::{EventKey, Tray},
     failure::faults,
     records::RecordKey,
     upkeep::{Item, Section},

@@ -11,7 +11,10 @@ use super::{
     WORK,
     release::{Release, SHARED, helm, serving},
 };
-use crate::support::{Project, assert_has, eventually, operator};
+use crate::{
+    support::{Project, assert_has, eventually, operator},
+    triggers::a_push_starts_one_run,
+};
 
 /// Helm refuses to install with these options, and the API server refuses what Helm renders without asking it.
 #[track_caller]
@@ -49,6 +52,12 @@ fn two_installations_serve_their_own_namespaces_and_no_other() {
     assert_has(&second.upgrade("").ok(), &[&format!("the namespace {} does not exist", missing.namespace)]);
     first.await_service(&ours);
     second.await_service(&theirs);
+    assert_has(&home.admin.remit(&["submit", "work"]).exits(0).stderr, &["no operator serves the namespace"]);
+
+    theirs.admin.kubectl(&format!("label namespace {} remit.dev/catalog=announce", theirs.namespace)).ok();
+    theirs.admin.kubectl("wait --for create workflow/announce --timeout 2m").ok();
+
+    a_push_starts_one_run(&theirs, || drop(theirs.admin.remit(&["emit", "push"]).ok()));
 
     theirs.witness.hold("work");
     let runs = [&ours, &theirs].map(|project| project.run("work", WORK));

@@ -18,6 +18,7 @@ use crate::{
         client::{Runner, key, proof},
     },
     support::{Process, Project, eventually, operator},
+    triggers::{Hook, a_push_starts_one_run},
 };
 
 pub fn of_twenty_runners_at_two_replicas_one_wins(project: &Project) {
@@ -36,6 +37,16 @@ pub fn of_twenty_runners_at_two_replicas_one_wins(project: &Project) {
     }
     winner.complete(&gateways[1], assignment, key).ok();
     assert_eq!(run.reaches(Phase::Succeeded).node("work").attempts, 1);
+}
+
+pub fn a_delivery_to_each_replica_starts_one_run(project: &Project) {
+    drop(Hook::connect(project));
+    a_push_starts_one_run(project, || {
+        for replica in [follower(), operator::leader()] {
+            let hook = Hook::at(project, &format!("pod/{}", replica.name));
+            hook.github("push", &json!({"ref": "refs/heads/main", "after": "abc"}));
+        }
+    });
 }
 
 /// The run began on the volume. The test stands in for the API server, which cannot be told which replica to call.

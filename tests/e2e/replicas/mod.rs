@@ -44,6 +44,7 @@ fn two_replicas_on_s3_lose_nothing_and_repeat_nothing() {
     thread::scope(|scope| {
         scope.spawn(|| play("claims", following::of_twenty_runners_at_two_replicas_one_wins));
         play("opening", opening::a_wrong_setting_is_named_and_no_key_is);
+        play("events", following::a_delivery_to_each_replica_starts_one_run);
         play("decisions", following::the_leader_stamps_a_decision_that_comes_to_a_follower);
     });
     play("artifacts", following::an_artifact_streams_through_both_and_is_seen_only_whole);

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::{Comment, Forge, Merge, PullRequest, Push, SecretRef};
+use super::{Checks, Comment, Merge, Pin, PullRequest, Push, SecretRef};
 use crate::{
-    Approvers, Budget, Criterion, Duration, Effort, EnvVar, ExitCode, Json, Output, Permissions, SecretKeyRef, Verdict,
-    Worker, protocol::LogKind,
+    Approvers, Budget, Criterion, Duration, Effort, EnvVar, EventFilter, ExitCode, Json, Output, Permissions,
+    SecretKeyRef, Verdict, Worker, protocol::LogKind,
 };
 
 /// A command under an output contract.
@@ -238,6 +238,18 @@ pub struct Wait {
     pub signal: Option<Signal>,
     /// A Kubernetes object's state.
     pub object: Option<ObjectWait>,
+    /// An event, which becomes the output `event`.
+    pub event: Option<EventWait>,
+}
+
+/// An event that has come since the run, or the iteration, began. With no cluster, a Signal whose value is the event stands in for it.
+#[apply(record)]
+pub struct EventWait {
+    /// Which events count.
+    #[serde(flatten)]
+    pub filter: EventFilter,
+    /// CEL that also sees `event`. The wait ends with the first event for which it is true.
+    pub when: Option<String>,
 }
 
 /// A signal from a person or a program.
@@ -279,7 +291,7 @@ pub struct Collect {
     pub kinds: Vec<LogKind>,
 }
 
-/// An outward action, by one of `http`, `push`, `pullRequest`, `comment` and `merge`. Each retry carries the same idempotency key.
+/// An outward action, by one of `http`, `push`, `pullRequest`, `comment`, `checks`, `merge` and `pin`. Each retry carries the same idempotency key.
 #[apply(record)]
 pub struct Effect {
     /// The `approval` nodes that must have been approved first. The commit that they showed is the one published.
@@ -294,12 +306,14 @@ pub struct Effect {
     pub pull_request: Option<PullRequest>,
     /// Comments there.
     pub comment: Option<Comment>,
+    /// Waits for CI there.
+    pub checks: Option<Checks>,
     /// Merges there. It must require a human gate that is `required`.
     pub merge: Option<Merge>,
-    /// A Secret with the `password` or token that may publish and, optionally, `username`. Default: the workspace's.
+    /// Commits a version to a repository of its own.
+    pub pin: Option<Pin>,
+    /// A Secret with the `password` or token that may publish and, optionally, `username`. Default, but for `pin`: the workspace's.
     pub credentials_ref: Option<SecretRef>,
-    /// The service that hosts the repository. Default: by its host, for github.com and gitlab.com.
-    pub forge: Option<Forge>,
 }
 
 /// An HTTP request. Its outputs are `status`, `body` and, if the body is JSON, `json`.

@@ -11,7 +11,7 @@ use kube::CustomResource;
 use macro_rules_attribute::apply;
 
 pub use self::{kinds::*, node::*, publish::*};
-use crate::{Approvers, Digest, Duration, Envelope, Json, Placement};
+use crate::{Approvers, Digest, Duration, Envelope, Json, Notify, Placement, Trigger, TriggerStatus};
 
 /// A graph of work, and its bounds.
 #[apply(record)]
@@ -44,6 +44,10 @@ pub struct WorkflowSpec {
     pub dead_letter: Option<DeadLetter>,
     /// Lets agents ask questions, and says who answers. A subworkflow without it takes its caller's.
     pub questions: Option<Questions>,
+    /// Whom to tell of a run's gates, dead letters and end. In a subworkflow, the root's apply instead.
+    pub notify: Vec<Notify>,
+    /// What starts runs of it. They are no part of its plan.
+    pub triggers: Vec<Trigger>,
 }
 
 /// Who answers what agents ask in mid-attempt.
@@ -91,6 +95,8 @@ pub struct Workspace {
     pub ref_from: Option<String>,
     /// A Secret with `password` and, optionally, `username`. Workers never see it. It needs a fixed `repository`.
     pub credentials_ref: Option<SecretRef>,
+    /// The service that hosts the repository, for effects. Default: by its host, for github.com and gitlab.com.
+    pub forge: Option<Forge>,
     /// The digests of the repository's hooks, MCP servers and plugins that agents may load, from a node's `agentConfig`. Any other is quarantined.
     pub trusted_config: Vec<Digest>,
 }
@@ -123,6 +129,8 @@ pub struct WorkflowStatus {
     pub observed_generation: Option<i64>,
     /// The digests of its ten latest plans, newest first. A run may name one.
     pub revisions: Vec<Digest>,
+    /// What each trigger has done.
+    pub triggers: Vec<TriggerStatus>,
     /// Ready; Reconciling while a role or subworkflow is missing; Stalled while it is invalid.
     pub conditions: Vec<Condition>,
 }

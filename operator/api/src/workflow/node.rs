@@ -61,7 +61,7 @@ pub struct Node {
     pub subworkflow: Option<Subworkflow>,
     /// A durable timer.
     pub delay: Option<Delay>,
-    /// Waits for a signal, or for a Kubernetes object's state.
+    /// Waits for a signal, an event, or a Kubernetes object's state.
     pub wait: Option<Wait>,
     /// Gathers logs and events into a file.
     pub collect: Option<Collect>,

@@ -47,6 +47,13 @@ impl Cluster {
         json(self.request(name.unwrap_or_default(), "", "deleted").await?).await
     }
 
+    /// Whether it is known that no operator sees this namespace's objects. Someone who may not ask cannot know.
+    pub async fn is_unserved(&self) -> bool {
+        let request = AccessRequest::new("probe", AccessRequestSpec { run: String::new(), emit: None, grant: None });
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        self.api().create(&dry_run, &request).await.is_ok_and(|answer| answer.spec.grant.is_none())
+    }
+
     async fn request(&self, name: &str, uid: &str, route: &str) -> Result<ByteStream> {
         let Grant { ticket, path } = self.grant(name).await?;
         let uid: String = url::form_urlencoded::byte_serialize(uid.as_bytes()).collect();
@@ -73,7 +80,7 @@ impl Cluster {
             return Ok(grant.clone());
         }
         let asked = Instant::now();
-        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), grant: None });
+        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), emit: None, grant: None });
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
         let answer = self.api().create(&dry_run, &request).await.map_err(refusal)?;
         let grant =

@@ -2,6 +2,8 @@
 
 mod access;
 mod bindings;
+mod definitions;
+mod events;
 
 use std::{future::ready, path::PathBuf, pin::pin, time::Duration};
 

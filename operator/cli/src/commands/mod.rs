@@ -1,9 +1,12 @@
 //! The subcommands. A comment on an argument is its help text.
 
 mod artifacts;
+mod catalog;
+mod ci;
 mod control;
 mod decide;
 mod drive;
+mod emit;
 mod explain;
 mod export;
 mod fetch;
@@ -36,6 +39,8 @@ pub enum Command {
     Graph(graph::Graph),
     /// Start a run on the cluster
     Submit(submit::Submit),
+    /// Send an event, which may start runs or end their waits
+    Emit(emit::Emit),
     /// List runs, or show one
     Get(get::Get),
     /// Follow a run until it ends
@@ -66,6 +71,9 @@ pub enum Command {
     Resume(control::Resume),
     /// Start a run again, reusing its finished work
     Retry(retry::Retry),
+    /// Install the catalog's roles and workflows, and keep them current
+    #[command(subcommand)]
+    Catalog(catalog::Command),
     /// Pair a machine with the cluster, and take work on it
     #[command(subcommand)]
     Runner(runner::Command),
@@ -79,6 +87,7 @@ impl Command {
             Self::Test(command) => command.execute(),
             Self::Graph(command) => command.execute(),
             Self::Submit(command) => command.execute().await,
+            Self::Emit(command) => command.execute().await,
             Self::Get(command) => command.execute().await,
             Self::Watch(command) => command.execute().await,
             Self::Explain(command) => command.execute().await,
@@ -94,6 +103,7 @@ impl Command {
             Self::Suspend(command) => command.execute().await,
             Self::Resume(command) => command.execute().await,
             Self::Retry(command) => Box::pin(command.execute()).await,
+            Self::Catalog(command) => Box::pin(command.execute()).await,
             Self::Runner(command) => Box::pin(command.execute()).await,
         }
     }

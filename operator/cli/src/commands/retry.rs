@@ -40,7 +40,8 @@ impl Retry {
         let is_latest = site.run(&earlier.name_any()).await?.uid() == earlier.uid();
         ensure!(is_latest, "a later run has the name {}, and a retry names its run by that", earlier.name_any());
         let retry_of = Some(RetryOf { run: earlier.name_any(), from: self.from });
-        let mut run = start::unnamed(WorkflowRunSpec { retry_of, suspend: false, cancel: false, ..earlier.spec });
+        let mut run =
+            start::unnamed(WorkflowRunSpec { retry_of, cause: None, suspend: false, cancel: false, ..earlier.spec });
         run.metadata.name = self.name;
         let run = match &site {
             Site::Local(home) => retry_here(home, &self.run, run).await?,

@@ -42,7 +42,11 @@ impl Workers {
                 }
                 Action::Stop(attempt) => live.remove(&attempt).iter().for_each(CancellationToken::cancel),
                 // A Signal stands in for a watched object, and progress is shown from status.
-                Action::Start { .. } | Action::Watch(_) | Action::Unwatch { .. } | Action::Announce { .. } => {}
+                Action::Start { .. }
+                | Action::Watch(_)
+                | Action::Listen(_)
+                | Action::Unwatch { .. }
+                | Action::Announce { .. } => {}
             }
         }
         tasks.close();

@@ -3,8 +3,10 @@
 
 mod agents;
 mod bundles;
+mod catalog;
 mod data;
 mod decisions;
+mod events;
 mod examples;
 mod failures;
 mod graphs;
@@ -12,6 +14,7 @@ mod lifecycle;
 mod limits;
 mod manifests;
 mod manual;
+mod presets;
 mod runners;
 mod sandbox;
 mod workflow_tests;

@@ -8,6 +8,7 @@ use crate::{
     Reference,
     diagnostic::Field,
     kinds::Kind,
+    notices,
     plan::{Graph, Node, Summary},
     run::{Desk, RecoveryRule, Workspace, placement},
     schema::InputSchema,
@@ -87,6 +88,7 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         outputs,
         verdict,
         reviewers: spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone()),
+        notify: spec.notify.clone(),
         summary: Summary::default(),
         cheapest: Cost::default(),
         clean_up: Vec::new(),
@@ -95,6 +97,7 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
     graph.cheapest = cost::cheapest(&graph, &[]);
     graph.clean_up = cost::clean_up(&graph);
+    notices::check_notify(&mut compiler.findings, &at, &spec.notify);
     advice::check(&mut compiler.findings, &at, spec, &graph);
     guards::check(&mut compiler.findings, &at, &graph);
     guards::close_detours(&mut compiler.findings, &at, spec, &mut graph);

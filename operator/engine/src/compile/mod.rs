@@ -10,6 +10,7 @@ mod permissions;
 mod request;
 mod role;
 mod topology;
+mod triggers;
 mod worker;
 
 use std::{collections::BTreeMap, sync::Arc};
@@ -24,6 +25,7 @@ pub(crate) use self::{
     request::{admit_input, check_against},
     role::{check as check_inline_role, check_contract, contract_of},
     topology::{Position, Topology},
+    triggers::{check_filter, check_reading},
     worker::{check_command, check_credentials, check_header, check_secret, check_worker},
 };
 use crate::{
@@ -31,6 +33,7 @@ use crate::{
     diagnostic::{Field, Findings, did_you_mean},
     envelope::Limit,
     plan::Graph,
+    schema::InputSchema,
     value::json_size,
 };
 
@@ -49,6 +52,16 @@ fn has_given_up(findings: &Findings) -> bool {
 
 /// Checks a role by itself.
 pub fn check_role(name: &str, role: &AgentRoleSpec) -> Vec<Diagnostic> {
+    let (at, mut findings) = (Field::spec_of(Reference::Role(name.to_owned())), Findings(check_job(name, role)));
+    let required = role.inputs.iter().filter(|input| input.required != Some(false)).map(|input| &input.name);
+    triggers::check(&mut findings, &at, &role.triggers, &required.collect::<Vec<_>>());
+    let can_run = role.triggers.is_empty() || role.worker.is_some();
+    findings.require(can_run, &at.key("triggers"), "a role needs a worker to run alone");
+    findings.0
+}
+
+/// Checks what a plan holds of a role.
+fn check_job(name: &str, role: &AgentRoleSpec) -> Vec<Diagnostic> {
     let mut findings = Findings::default();
     role::check(&mut findings, &Field::spec_of(Reference::Role(name.to_owned())), role);
     findings.0
@@ -58,7 +71,13 @@ pub fn check_role(name: &str, role: &AgentRoleSpec) -> Vec<Diagnostic> {
 pub fn check_workflow(name: &str, library: &Library, limits: &Limits) -> Vec<Diagnostic> {
     let root = Reference::Workflow(name.to_owned());
     let mut compiler = Compiler::new(library);
-    if let Some(graph) = compiler.root(&root) {
+    let graph = compiler.root(&root);
+    if let Some(workflow) = library.workflows.get(name) {
+        let schema = graph.as_ref().and_then(|graph| graph.input_schema.as_ref());
+        let required: Vec<&String> = schema.into_iter().flat_map(InputSchema::required).collect();
+        triggers::check(&mut compiler.findings, &Field::spec_of(root.clone()), &workflow.triggers, &required);
+    }
+    if let Some(graph) = graph {
         let at = Field::spec_of(root).key("envelope");
         check_ceilings(&mut compiler.findings, &at, &graph, limits);
         cost::check_fit(
@@ -133,7 +152,7 @@ impl<'a> Compiler<'a> {
         }
         let (name, role) = Self::find(&mut self.findings, at, "AgentRole", &self.library.roles, name)?;
         self.role_bytes += *self.roles.entry(name).or_insert_with(|| {
-            self.findings.0.extend(check_role(name, role));
+            self.findings.0.extend(check_job(name, role));
             json_size(role)
         });
         if self.role_bytes > MAX_ROLES_MIB << 20 {

@@ -7,6 +7,7 @@ mod delay;
 mod effect;
 mod fuse;
 mod join;
+mod listen;
 mod repeat;
 mod staff;
 mod subworkflow;

@@ -1,11 +1,11 @@
-//! `wait`: for a signal, or for a Kubernetes object's state.
+//! `wait`: for a signal, an event, or a Kubernetes object's state.
 
 use std::collections::BTreeMap;
 
 use remit_api::{Approvers, DecisionAction, Failure, ObjectWait, Signal, WaitReason, Waiting, clip};
 use serde_json::{Map, Value};
 
-use super::{Behaviour, approval::check_approvers};
+use super::{Behaviour, approval::check_approvers, listen::ForEvent};
 use crate::{
     compile::Bench,
     diagnostic::Field,
@@ -18,6 +18,7 @@ use crate::{
 pub enum Wait {
     Signal(ForSignal),
     Object(Box<ForObject>),
+    Event(Box<ForEvent>),
 }
 
 #[derive(Debug)]
@@ -36,7 +37,12 @@ pub struct ForObject {
 
 impl Wait {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Wait) -> Option<Self> {
-        bench.one_of(at, [("signal", spec.signal.is_some()), ("object", spec.object.is_some())])?;
+        let kinds =
+            [("signal", spec.signal.is_some()), ("object", spec.object.is_some()), ("event", spec.event.is_some())];
+        bench.one_of(at, kinds)?;
+        if let Some(event) = &spec.event {
+            return Some(Self::Event(Box::new(ForEvent::compile(bench, &at.key("event"), event))));
+        }
         match &spec.signal {
             Some(signal) => ForSignal::compile(bench, &at.key("signal"), signal).map(Self::Signal),
             None => ForObject::compile(bench, &at.key("object"), spec.object.as_ref()?).map(Box::new).map(Self::Object),
@@ -151,12 +157,14 @@ impl Behaviour for Wait {
         Ok(match self {
             Self::Signal(signal) => signal.poll(site),
             Self::Object(object) => object.poll(site)?,
+            Self::Event(event) => event.poll(site),
         })
     }
 
     fn output_names(&self) -> Option<Vec<&str>> {
         Some(match self {
             Self::Signal(_) => vec!["value"],
+            Self::Event(_) => vec![ForEvent::OUTPUT],
             Self::Object(object) => object.outputs.keys().map(String::as_str).collect(),
         })
     }

@@ -1,5 +1,6 @@
 //! What a driver tells the engine, and what it is told to do.
 
+use jiff::Timestamp;
 use remit_api::{
     AgentConfig, Artifact, CapabilityStatus, CriterionResult, DecisionSpec, Digest, Failure, NodePath,
     protocol::{Answer, Assignment, AttemptRef, Change, Executor, LogKind, ModelCall, Question, RunRef, Spend},
@@ -31,7 +32,7 @@ pub enum Event {
     Reported(AttemptRef, Box<Report>),
     /// A Decision whose stamp the driver has verified, with an id that no other has.
     Decided(String, Box<DecisionSpec>),
-    /// The object that a node watches, if it is there.
+    /// The object that a node watches, if it is there; or an event that it listens for.
     Observed(NodePath, Result<Option<Value>, Failure>),
     /// The answer to [`Action::Recall`]: an earlier result, or why there is none.
     Recalled(NodePath, Result<Box<Report>, String>),
@@ -96,7 +97,9 @@ pub enum Action {
     Stop(AttemptRef),
     /// Report this object, now and on each change.
     Watch(ObjectWatch),
-    /// Stop reporting this node's object.
+    /// Report each such event, in the order in which they came, and those still to come.
+    Listen(EventWatch),
+    /// Stop reporting this node's object or events.
     Unwatch(NodePath),
     /// Look for an earlier result.
     Recall(Box<Recall>),
@@ -125,6 +128,19 @@ pub struct ObjectWatch {
     pub name: String,
     /// The service account of the run's namespace whose rights read it.
     pub service_account: String,
+}
+
+/// The events that a node waits on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct EventWatch {
+    /// The run.
+    pub run: RunRef,
+    /// The node that waits.
+    pub node: NodePath,
+    /// Their types.
+    pub types: Vec<String>,
+    /// The earliest time at which one may have come.
+    pub since: Timestamp,
 }
 
 /// Logs to gather.

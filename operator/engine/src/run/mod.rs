@@ -36,7 +36,7 @@ pub use self::{
     advance::{Need, Step, World, advance},
     checkpoint::{Checkpoint, Recall},
     facts::{AttemptEnd, AttemptResult, Fact, NodeEnd, Period, Posting, Stint},
-    message::{Action, Collection, Event, Notice, ObjectWatch, Prospect, Refusal, Report},
+    message::{Action, Collection, Event, EventWatch, Notice, ObjectWatch, Prospect, Refusal, Report},
     placement::longest_wait,
     state::{Changes, State},
     status::{Unpinned, abandoned_status, ended_status, unpinned_status},

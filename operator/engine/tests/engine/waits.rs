@@ -1,8 +1,14 @@
-use remit_api::{Artifact, DecisionAction::Signal, DecisionSpec, Digest, FailureClass::Environment, Json, OutputKind};
-use remit_engine::{Action, Event};
+use remit_api::{
+    Artifact,
+    DecisionAction::{Revise, Signal},
+    DecisionSpec, Digest,
+    FailureClass::Environment,
+    Json, OutputKind,
+};
+use remit_engine::{Action, Event, triggers::stand_in};
 use serde_json::json;
 
-use crate::sim::{Sim, person};
+use crate::sim::{Sim, person, yaml};
 
 #[test]
 fn a_delay_ends_on_time() {
@@ -67,4 +73,65 @@ fn collect_asks_for_every_attempt_and_hands_on_a_file() {
     let log = Artifact { name: "log".into(), kind: OutputKind::File, digest: Digest::of(b"log"), size: 3 };
     sim.send(Event::Collected(asked, log.clone())).unwrap();
     assert_eq!(sim.job("b").files[0].artifact, log);
+}
+
+fn hear(sim: &mut Sim, node: &str, event: &str) {
+    let event = stand_in(&yaml(event)).unwrap();
+    sim.send(Event::Observed(node.parse().unwrap(), Ok(Some(json!(event))))).unwrap();
+}
+
+/// The time of day from which the latest wait listens.
+fn listens_since(sim: &Sim) -> String {
+    let since = |action: &Action| if let Action::Listen(watch) = action { Some(watch.since) } else { None };
+    sim.actions.iter().rev().find_map(since).unwrap().strftime("%H:%M").to_string()
+}
+
+#[test]
+fn only_the_event_that_is_meant_ends_a_wait() {
+    let mut sim = Sim::new(
+        "
+        nodes: [{name: w, wait: {event: {types: [built], connection: ci, when: event.data.run == run.name}}}]
+        outputs: {from: nodes.w.outputs.event.sender}",
+    );
+    for (event, message) in [
+        ("{type: other, data: {run: run}}", "an event built"),
+        ("{type: built, connection: other, data: {run: run}}", "an event built"),
+        ("{type: built, data: {run: another}}", "an event built"),
+        ("{type: built, data: {}}", "one was passed over: wait.event.when: No such key: run"),
+        ("{type: built, member: false, sender: eve, data: {run: run}}", "eve is not shown to be a member"),
+    ] {
+        hear(&mut sim, "w", event);
+        assert!(sim.node("w").waiting.unwrap().message.ends_with(message), "{event}");
+    }
+    sim.send(Event::Restarted).unwrap();
+    assert_eq!(sim.actions.iter().filter(|action| matches!(action, Action::Listen(_))).count(), 2);
+    hear(&mut sim, "w", "{type: built, sender: ci, data: {run: run}}");
+    assert_eq!(sim.outputs(), json!({"from": "ci"}));
+    assert!(sim.actions.contains(&Action::Unwatch("w".parse().unwrap())));
+}
+
+#[test]
+fn a_wait_hears_what_has_come_since_its_run_its_iteration_or_its_revision_began() {
+    let wait = "name: w, wait: {event: {types: [built]}}";
+    let mut sim = Sim::new(&format!(
+        "nodes: [{{name: l, loop: {{count: 2}}}}, {{name: a, inside: l, TASK}}, {{inside: l, {wait}}}]"
+    ));
+    for (iteration, since) in [("l[0]", "00:00"), ("l[1]", "00:01")] {
+        sim.pass("1m");
+        sim.ok(&format!("{iteration}.a"));
+        assert_eq!(listens_since(&sim), since);
+        hear(&mut sim, &format!("{iteration}.w"), "type: built");
+    }
+
+    let gate = "{name: g, approval: {revise: {to: a, max: 1}}}";
+    let mut sim =
+        Sim::new(&format!("nodes: [{{name: first, delay: {{duration: 1m}}}}, {{name: a, TASK}}, {{{wait}}}, {gate}]"));
+    sim.pass("2m");
+    sim.ok("a");
+    assert_eq!(listens_since(&sim), "00:00");
+    hear(&mut sim, "w", "type: built");
+    sim.decide("g", Revise);
+    sim.pass("1m");
+    sim.ok("a");
+    assert_eq!(listens_since(&sim), "00:02");
 }

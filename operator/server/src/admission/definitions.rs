@@ -30,6 +30,7 @@ impl Admission {
                 )));
             }
         }
+        self.may_trigger(&request.user, &request.namespace, &format!("Workflow {name}"), &spec.triggers).await?;
         let permissions = inline_permissions(spec);
         self.may_grant(&request.user, &request.namespace, &format!("Workflow {name}"), &permissions).await?;
         Ok(admitted)
@@ -38,6 +39,7 @@ impl Admission {
     pub(super) async fn role(&self, request: Request<AgentRole>) -> Verdict {
         let (name, spec): (_, AgentRoleSpec) = (request.object.name_any(), request.object.spec()?);
         let admitted = weigh(block_in_place(|| check_role(&name, &spec)))?;
+        self.may_trigger(&request.user, &request.namespace, &format!("AgentRole {name}"), &spec.triggers).await?;
         let permissions = spec.permissions.as_ref().map(|it| ("spec.permissions".to_owned(), it));
         self.may_grant(&request.user, &request.namespace, &format!("AgentRole {name}"), permissions.as_slice()).await?;
         Ok(admitted)

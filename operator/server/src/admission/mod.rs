@@ -4,6 +4,7 @@ mod definitions;
 mod grants;
 mod paths;
 mod people;
+mod triggers;
 
 use std::sync::Arc;
 

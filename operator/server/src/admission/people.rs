@@ -1,17 +1,18 @@
-//! Requests that rest on who makes them: Decisions, and requests to read a run.
+//! Requests that rest on who makes them: Decisions, and requests to read a run or to send an event.
 
 use jiff::Timestamp;
 use k8s_openapi::api::authorization::v1::ResourceAttributes;
 use kube::{Api, Resource as _, ResourceExt as _};
 use remit_api::{
-    AccessRequest, AccessRequestSpec, Decision, DecisionSpec, Grant, Identity, WorkflowRun, protocol::RunRef,
+    AccessRequest, AccessRequestSpec, Decision, DecisionSpec, Digest, Grant, Identity, Workflow, WorkflowRun,
+    protocol::RunRef,
 };
 use serde_json::json;
 
 use super::{Admission, Admitted, Denied, Request, Verdict};
 use crate::{
     cluster::is_name,
-    gateway::{Ticket, proxy_path},
+    gateway::{Pass, Ticket, proxy_path},
     pods::owner,
 };
 
@@ -33,7 +34,10 @@ impl Admission {
     }
 
     pub(super) async fn access(&self, request: Request<AccessRequest>) -> Verdict {
-        let AccessRequestSpec { run: name, .. } = request.object.spec()?;
+        let AccessRequestSpec { run: name, emit, .. } = request.object.spec()?;
+        if let Some(event) = emit {
+            return self.emission(request, event).await;
+        }
         let namespace = request.namespace.clone();
         let action = ResourceAttributes {
             verb: Some("get".to_owned()),
@@ -55,6 +59,23 @@ impl Admission {
 
         let ticket = Ticket::issue(RunRef { namespace, name, uid }, &self.key, Timestamp::now());
         let grant = Grant { ticket, path: proxy_path(&self.namespace) };
+        Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
+    }
+
+    async fn emission(&self, request: Request<AccessRequest>, event: Digest) -> Verdict {
+        let (namespace, user) = (request.namespace.clone(), request.username().to_owned());
+        let action = ResourceAttributes {
+            verb: Some("create".to_owned()),
+            group: Some(Workflow::group(&()).into()),
+            resource: Some(Workflow::plural(&()).into()),
+            subresource: Some("events".to_owned()),
+            namespace: Some(namespace.clone()),
+            ..ResourceAttributes::default()
+        };
+        if !self.may(&request.user, action).await? {
+            return Err(Denied::forbidden(format!("{user} may not create workflows/events in {namespace}")));
+        }
+        let grant = Grant { ticket: Pass::issue(namespace, user, event, &self.key), path: Pass::path(&self.namespace) };
         Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
     }
 }

@@ -1,6 +1,7 @@
 //! The cluster as the driver's [`Host`].
 
 mod events;
+mod namespaces;
 mod objects;
 mod stored;
 mod watch;
@@ -21,13 +22,15 @@ use serde_json::json;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-pub use self::stored::{Malformed, Stored};
-use self::{
+pub use self::{
     events::Announcer,
+    stored::{Malformed, Stored},
+};
+use self::{
     objects::Observers,
     watch::{Events, Watched},
 };
-use crate::{Driver, broker::Broker, metrics::Metrics, telemetry::Telemetry};
+use crate::{Driver, broker::Broker, metrics::Metrics, telemetry::Telemetry, triggers::Triggers};
 
 const CALL_TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -189,6 +192,7 @@ pub async fn act(
     clients: Clients,
     driver: Driver,
     broker: Broker,
+    triggers: Triggers,
 ) {
     let announcer = Announcer::start(clients.clone());
     let mut observers = Observers::new(clients, driver);
@@ -209,6 +213,7 @@ pub async fn act(
             Action::Start { assignment, holder } => broker.start(*assignment, holder),
             Action::Stop(attempt) => broker.stop(attempt),
             Action::Watch(watch) => observers.watch(watch),
+            Action::Listen(watch) => observers.listen(triggers.clone(), watch),
             Action::Unwatch { run, node } => observers.unwatch(run, node),
             Action::Announce { run, notice } => announcer.announce(&run, &notice),
         }

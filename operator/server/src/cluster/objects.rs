@@ -13,7 +13,7 @@ use kube::{
     runtime::{WatchStreamExt as _, watcher},
 };
 use remit_api::{Failure, FailureClass, NodePath, protocol::RunRef};
-use remit_driver::ObjectWatch;
+use remit_driver::{EventWatch, ObjectWatch};
 use serde_json::json;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -21,6 +21,7 @@ use super::{Clients, cause, is_name};
 use crate::{
     Driver,
     backoff::{Backoff, report},
+    triggers::Triggers,
 };
 
 pub struct Observers {
@@ -43,6 +44,11 @@ impl Observers {
             }
         });
         self.tasks.insert(key, AbortOnDropHandle::new(task));
+    }
+
+    pub fn listen(&mut self, triggers: Triggers, watch: EventWatch) {
+        let key = (watch.run.clone(), watch.node.clone());
+        self.tasks.insert(key, AbortOnDropHandle::new(tokio::spawn(triggers.listen(self.driver.clone(), watch))));
     }
 
     pub fn unwatch(&mut self, run: RunRef, node: NodePath) {

@@ -24,7 +24,7 @@ use super::{
     conditions::Standing,
     queue::{self, Key},
 };
-use crate::cluster::Stored;
+use crate::{cluster::Stored, triggers};
 
 const REVISIONS: usize = 10;
 
@@ -107,12 +107,20 @@ pub async fn control(context: Arc<Context>) {
 
 async fn reconcile_role(key: Key, context: Arc<Context>) -> Result<(), Retry> {
     let Some(role) = context.clients.find::<AgentRole>(&key.namespace, &key.name).await? else { return Ok(()) };
+    context.triggers.note(&role, Reference::Role);
     let standing = match role.spec() {
         Ok(spec) => standing(&block_in_place(|| check_role(&key.name, &spec))),
         Err(error) => invalid(error.to_string()),
     };
     let conditions = standing.conditions(&role, Timestamp::now());
-    context.publish(&role, &AgentRoleStatus { observed_generation: role.metadata.generation, conditions }).await?;
+    let differs_from_catalog = super::catalog::differs(&role);
+    let status = AgentRoleStatus {
+        observed_generation: role.metadata.generation,
+        differs_from_catalog,
+        triggers: triggers::statuses(&role),
+        conditions,
+    };
+    context.publish(&role, &status).await?;
     context.runs.wake_queued(&key.namespace);
     Ok(())
 }
@@ -124,11 +132,13 @@ async fn reconcile_workflow(key: Key, context: Arc<Context>) -> Result<(), Retry
         context.dependents.forget(&key);
         return Ok(());
     };
+    context.triggers.note(&workflow, Reference::Workflow);
     let (standing, plan) = compile(&workflow, &context).await?;
     let earlier = workflow.status::<WorkflowStatus>().ok().flatten().unwrap_or_default().revisions;
     let status = WorkflowStatus {
         observed_generation: workflow.metadata.generation,
         revisions: plan.into_iter().chain(earlier.into_iter().filter(|it| Some(*it) != plan)).take(REVISIONS).collect(),
+        triggers: triggers::statuses(&workflow),
         conditions: standing.conditions(&workflow, Timestamp::now()),
     };
     context.publish(&workflow, &status).await?;

@@ -1,6 +1,7 @@
 //! The watches that turn changes in the cluster into calls on the driver, and into conditions.
 
 mod bindings;
+mod catalog;
 mod conditions;
 mod decisions;
 mod definitions;
@@ -26,8 +27,10 @@ use crate::{
     broker::Broker,
     cluster::{Clients, Stored, cause},
     metrics::Metrics,
+    notify::Notifier,
     retention::Retention,
     telemetry::count_runners,
+    triggers::Triggers,
 };
 
 const CONCURRENCY: u16 = 8;
@@ -40,7 +43,16 @@ struct Context {
     gateway: GatewayAddress,
     runs: Runs,
     retention: Retention,
+    notifier: Notifier,
+    triggers: Triggers,
     dependents: definitions::Dependents,
+}
+
+/// The parts that learn of objects from these watches.
+pub struct Followers {
+    pub retention: Retention,
+    pub notifier: Notifier,
+    pub triggers: Triggers,
 }
 
 /// A failure that another try may not meet.
@@ -61,7 +73,7 @@ pub async fn run(
     broker: Broker,
     gateway: GatewayAddress,
     reopened: CancellationToken,
-    retention: Retention,
+    Followers { retention, notifier, triggers }: Followers,
     metrics: Metrics,
 ) {
     let runs = Runs::new(driver.clone(), metrics.runs);
@@ -72,12 +84,15 @@ pub async fn run(
         gateway,
         runs,
         retention,
+        notifier,
+        triggers,
         dependents: definitions::Dependents::default(),
     });
     tokio::join!(
         runs::watch(context.clone(), reopened),
         count_runners(context.broker.clone(), metrics.runners),
         bindings::control(context.clone()),
+        catalog::control(context.clone()),
         definitions::control(context.clone()),
         decisions::control(context.clone()),
         context.retention.run(),

@@ -61,17 +61,21 @@ pub async fn watch(context: Arc<Context>, reopened: CancellationToken) {
             Ok(Event::Apply(run) | Event::InitApply(run)) => {
                 unlisted.remove(&key_of(&run));
                 context.retention.note(&run);
+                context.notifier.note(&run);
                 if let Err(error) = runs.note(&run) {
                     tokio::spawn(fail(context.clone(), run, error));
                 }
             }
             Ok(Event::Delete(run)) => {
+                context.notifier.note(&run);
+                context.notifier.forget(&key_of(&run));
                 runs.forget(key_of(&run));
                 context.retention.note_deleted(run);
             }
             Ok(Event::InitDone) => {
                 for key in unlisted.drain() {
                     context.retention.forget(&key);
+                    context.notifier.forget(&key);
                     runs.forget(key);
                 }
                 if let Some(reopened) = reopened.take() {

@@ -1,10 +1,12 @@
-//! The HTTPS endpoint through which runners report, and users read what they reported.
+//! The HTTPS endpoint through which runners report, users read what they reported, and events come in.
 
+mod events;
 mod machines;
 mod pairing;
 mod pools;
 mod reading;
 mod runners;
+mod signature;
 mod throttle;
 mod ticket;
 
@@ -25,11 +27,16 @@ use remit_driver::{HostError, Refusal};
 use remit_store::{Store, StoreError};
 use tokio::sync::{Semaphore, watch};
 
-pub use self::{reading::proxy_path, ticket::Ticket};
+pub use self::{
+    events::{Intake, Pass},
+    reading::proxy_path,
+    ticket::Ticket,
+};
 use crate::{
     Driver,
     broker::Broker,
     cluster::{Cluster, cause},
+    config::Config,
     metrics::Metrics,
     pods::Pods,
     pools::Pools,
@@ -60,6 +67,12 @@ pub struct Face {
     pub terminated: bool,
 }
 
+impl Face {
+    pub fn new(config: &Config, key: Arc<SigningKey>, authorities: watch::Receiver<String>) -> Self {
+        Self { key, authorities, server_name: config.host(), terminated: config.gateway.terminated }
+    }
+}
+
 impl Gateway {
     pub fn new(
         cluster: Arc<Cluster>,
@@ -75,7 +88,7 @@ impl Gateway {
         Self { cluster, driver, pods, pools, broker, store, key, face, token_reviews, throttle, last_opened }
     }
 
-    pub fn routes(self, metrics: &Metrics) -> Router {
+    pub fn routes(self, intake: Intake, metrics: &Metrics) -> Router {
         let requests = metrics.gateway_requests.clone();
         let count = move |response: Response| {
             requests.with_label_values(&[response.status().as_str()]).inc();
@@ -85,6 +98,7 @@ impl Gateway {
             .merge(machines::routes())
             .merge(pools::routes())
             .merge(reading::routes())
+            .merge(events::routes(intake))
             .fallback(no_route)
             .layer(map_response(count))
             .with_state(Arc::new(self))

@@ -21,6 +21,7 @@ const ATTEMPT_RATE: u32 = 100;
 const MACHINE_RATE: u32 = 5000;
 const STRANGER_RATE: u32 = 500;
 const PAIRING_RATE: u32 = 10;
+const EVENT_RATE: u32 = 10;
 /// The requests of this long may come at once.
 const BURST: Duration = Duration::from_secs(10);
 
@@ -29,8 +30,11 @@ const BURST: Duration = Duration::from_secs(10);
 pub enum Caller {
     Attempt(AttemptRef),
     Machine(Binding),
+    /// By namespace.
+    Events(String),
     /// Each costs a signature.
     Greeters,
+    Deliverers,
     /// Each of these costs a request to the API server.
     Pods,
     Pairers,
@@ -53,6 +57,8 @@ impl Caller {
         match self {
             Self::Attempt(_) => (ATTEMPT_RATE, "from one attempt"),
             Self::Machine(_) => (MACHINE_RATE, "from one machine"),
+            Self::Events(_) => (EVENT_RATE, "with events for one namespace"),
+            Self::Deliverers => (STRANGER_RATE, "to deliver events"),
             Self::Greeters => (STRANGER_RATE, "for /hello"),
             Self::Pods => (STRANGER_RATE, "with pods' tokens"),
             Self::Pairers => (PAIRING_RATE, "to pair"),

@@ -210,7 +210,7 @@ impl Host for Process {
             }
             Action::Watch(watch) => drop(objects.watches.insert(watch.node.clone(), watch)),
             Action::Unwatch { node, .. } => drop(objects.watches.remove(&node)),
-            Action::Start { .. } | Action::Announce { .. } => {}
+            Action::Start { .. } | Action::Listen(_) | Action::Announce { .. } => {}
         }
         self.die_after(&objects, |left| left - 1);
     }
