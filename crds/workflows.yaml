@@ -2512,7 +2512,19 @@ spec:
                       type: string
                     live:
                       additionalProperties:
-                        type: string
+                        description: A run that a trigger's next may overlap.
+                        properties:
+                          name:
+                            description: Its name.
+                            type: string
+                          time:
+                            description: When its event came, or its schedule was due.
+                            format: date-time
+                            type: string
+                        required:
+                        - name
+                        - time
+                        type: object
                       description: >-
                         By key, its runs that had not ended when it last fired. Empty if they may
                         overlap.

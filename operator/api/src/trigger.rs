@@ -117,7 +117,7 @@ pub struct TriggerStatus {
     /// The latest run that it started.
     pub last_run: Option<String>,
     /// By key, its runs that had not ended when it last fired. Empty if they may overlap.
-    pub live: BTreeMap<String, String>,
+    pub live: BTreeMap<String, LiveRun>,
     /// What counts towards `maxPerHour`.
     pub hour: Option<Hour>,
     /// How often it was due and started nothing.
@@ -125,6 +125,15 @@ pub struct TriggerStatus {
     pub skipped: u64,
     /// The latest of those times, oldest first.
     pub skips: Vec<Skip>,
+}
+
+/// A run that a trigger's next may overlap.
+#[apply(record)]
+pub struct LiveRun {
+    /// Its name.
+    pub name: String,
+    /// When its event came, or its schedule was due.
+    pub time: Timestamp,
 }
 
 /// How far a schedule has got.

@@ -2,7 +2,10 @@ use remit_api::{Phase, SkipCause};
 use serde_json::{Value, json};
 
 use super::{ENDLESS, Hook, runs, settled, trigger};
-use crate::support::{Project, assert_has, eventually, operator};
+use crate::{
+    notifications::{COMMIT, Inbox},
+    support::{Project, assert_has, eventually, operator},
+};
 
 fn opened(number: u32, association: &str) -> Value {
     json!({
@@ -92,6 +95,25 @@ fn a_new_push_replaces_its_merge_requests_run_within_the_limits() {
     let labels: Vec<_> = (0..20).map(|number| json!({"title": number.to_string()})).collect();
     let labelled = json!({"object_kind": "issue", "changes": {"labels": {"current": labels}}});
     eventually("the rate to be passed", || (0..5).any(|_| gitlab(&labelled).status == 429));
+}
+
+#[test]
+#[ignore = "needs the test cluster"]
+fn a_pull_requests_run_shows_on_its_commit() {
+    let project = Project::new();
+    let (inbox, hook) = (Inbox::connect(&project, &[("forge", &[])]), Hook::at(&project, "service/remit"));
+    project.workflow("review", &format!("{{triggers: [{{name: t, change: {{}}, commitStatus: {{}}}}], {ENDLESS}}}"));
+    let opened = json!({
+        "action": "opened",
+        "pull_request": {"author_association": "MEMBER", "head": {"sha": COMMIT}},
+        "repository": {"full_name": "acme/shop"},
+    });
+    let answer = settled(|| hook.signed("pull_request", &opened.to_string(), "forge-secret"));
+    inbox.exactly::<1>("forge");
+    project.find(only_run(&answer)).cancel();
+    let posts = inbox.exactly::<2>("forge");
+    assert_eq!(posts.each_ref().map(|post| post.json["state"].clone()), ["pending", "error"]);
+    assert_eq!(posts[1].path, format!("/forge/repos/acme/shop/statuses/{COMMIT}"));
 }
 
 #[test]

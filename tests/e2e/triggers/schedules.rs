@@ -124,3 +124,26 @@ fn an_operator_that_dies_between_a_run_and_its_note_leaves_one_run_and_loses_no_
     waiter.reaches(Phase::Succeeded);
     assert_eq!(runs(&project), before);
 }
+
+#[test]
+#[ignore = "needs the test cluster"]
+fn a_definition_in_trouble_holds_up_no_other_and_only_it_meets_the_event_again() {
+    let project = with_adjustable_status(Project::new());
+    let (hook, triggers) = (Hook::connect(&project), "triggers: [{name: t, event: {types: [push]}}]");
+    yearly(&project, "overlap: Allow");
+    project.workflow("pushed", &format!("{{{triggers}, {ENDLESS}}}"));
+    project.role("greeter", &format!("{{{triggers}, worker: {{type: command, command: [SHELL, 'true']}}}}"));
+    caught_up(&project);
+    lose_notes_of_runs(&project);
+
+    let push = json!({"ref": "refs/heads/main", "after": "abc"});
+    let deliver = || hook.signed("push", &push.to_string(), Hook::SECRET).ok();
+    eventually("the role's run", || deliver().contains("greeter-"));
+    let greeting = trigger(&project, "agentrole/greeter", |it| it.last_run.is_some()).last_run.unwrap();
+    project.admin.kubectl(&format!("delete wfr {greeting}")).ok();
+    project.admin.kubectl(&format!("delete validatingadmissionpolicybinding {}", project.namespace)).ok();
+
+    let (_, answer) = hook.github("push", &push);
+    let [pushed] = runs(&project).try_into().unwrap();
+    assert_eq!(answer["events"][0]["runs"], json!([greeting, pushed]));
+}

@@ -1,7 +1,7 @@
 //! A trigger's status: what holds its next run back, and what it has done.
 
 use jiff::Timestamp;
-use remit_api::{Duration, Hour, Overlap, Skip, SkipCause, Trigger, TriggerStatus};
+use remit_api::{Duration, Hour, LiveRun, Overlap, Skip, SkipCause, Trigger, TriggerStatus};
 
 use super::{Launch, Miss};
 
@@ -36,7 +36,10 @@ impl Tally {
         let (live, most) = (&self.status.live, self.trigger.max_per_hour.unwrap_or(DEFAULT_PER_HOUR));
         let rival = live.get(&launch.key).filter(|_| launch.overlap != Overlap::Allow);
         if let Some(rival) = rival.filter(|_| launch.overlap == Overlap::Skip) {
-            return Err(Miss::new(SkipCause::Overlap, format!("{rival} has not ended")));
+            return Err(Miss::new(SkipCause::Overlap, format!("{} has not ended", rival.name)));
+        }
+        if let Some(successor) = self.successor(launch) {
+            return Err(Miss::new(SkipCause::Overlap, format!("{} is for a later event", successor.name)));
         }
         if let Some(Hour { since, runs }) = self.hour(launch.time).filter(|hour| hour.runs >= most) {
             return Err(Miss::new(SkipCause::RateLimited, format!("it has started {runs} since {since:.0}")));
@@ -52,13 +55,17 @@ impl Tally {
         if self.status.last_run.as_ref() == Some(&launch.name) {
             return None;
         }
+        if self.successor(launch).is_some() {
+            return Some(launch.name.clone());
+        }
         let hour = self.hour(launch.time).unwrap_or(Hour { since: launch.time, runs: 0 });
         self.status.hour = Some(Hour { runs: hour.runs.saturating_add(1), ..hour });
         self.status.last_run = Some(launch.name.clone());
         if launch.overlap == Overlap::Allow {
             return None;
         }
-        let rival = self.status.live.insert(launch.key.clone(), launch.name.clone());
+        let live = LiveRun { name: launch.name.clone(), time: launch.time };
+        let rival = self.status.live.insert(launch.key.clone(), live).map(|rival| rival.name);
         rival.filter(|rival| launch.overlap == Overlap::Replace && *rival != launch.name)
     }
 
@@ -68,6 +75,11 @@ impl Tally {
         *skipped += 1;
         skips.push(Skip { time, reason, message });
         skips.drain(..skips.len().saturating_sub(SKIPS_SHOWN));
+    }
+
+    /// The run that has replaced this one in advance. An event that is tried again can be overtaken.
+    fn successor(&self, launch: &Launch) -> Option<&LiveRun> {
+        self.status.live.get(&launch.key).filter(|rival| launch.overlap == Overlap::Replace && rival.time > launch.time)
     }
 
     fn hour(&self, now: Timestamp) -> Option<Hour> {

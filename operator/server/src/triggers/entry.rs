@@ -1,5 +1,7 @@
 //! Events as they are stored.
 
+use std::collections::BTreeSet;
+
 use futures::TryStreamExt as _;
 use jiff::Timestamp;
 use remit_api::{OutsideEvent, Reception};
@@ -18,12 +20,15 @@ pub struct Entry {
     version: u32,
     pub event: OutsideEvent,
     pub reception: Reception,
+    /// While it is in the inbox, the definitions that are done with it.
+    #[serde(default)]
+    pub met: BTreeSet<String>,
 }
 
 impl Entry {
     pub fn new(event: OutsideEvent) -> Self {
         let reception = Reception { kind: event.kind.clone(), id: event.id.clone(), ..Reception::default() };
-        Self { version: VERSION, event, reception }
+        Self { version: VERSION, event, reception, met: BTreeSet::new() }
     }
 
     pub fn key(&self) -> EventKey {

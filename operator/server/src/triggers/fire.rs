@@ -82,8 +82,8 @@ impl Triggers {
     }
 
     async fn drop_ended(&self, namespace: &str, tally: &mut Tally) -> kube::Result<()> {
-        for (key, name) in tally.status.live.clone() {
-            let run = self.0.clients.find::<WorkflowRun>(namespace, &name).await?;
+        for (key, live) in tally.status.live.clone() {
+            let run = self.0.clients.find::<WorkflowRun>(namespace, &live.name).await?;
             if run.is_none_or(|run| Phase::deserialize(&run.status["phase"]).is_ok_and(Phase::is_finished)) {
                 tally.status.live.remove(&key);
             }

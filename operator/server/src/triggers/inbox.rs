@@ -5,7 +5,7 @@ use std::{sync::Arc, time::Duration};
 use futures::TryStreamExt as _;
 use jiff::Timestamp;
 use remit_api::{OutsideEvent, Reception};
-use remit_store::Tray;
+use remit_store::{EventKey, Project, Tray};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
@@ -51,12 +51,17 @@ impl Triggers {
         }
         let mut receptions = Vec::new();
         for (tray, entry) in entries {
-            let known = entry.reception.clone();
             let settled = match tray {
-                Tray::Filed => Some(known.clone()),
-                Tray::Inbox => timeout_at(deadline, self.settle(namespace, entry)).await.ok().and_then(Result::ok),
+                Tray::Filed => Some(entry.reception.clone()),
+                Tray::Inbox => {
+                    let tried = timeout_at(deadline, self.settle(namespace, &entry.key())).await;
+                    tried.ok().and_then(Result::ok).flatten()
+                }
             };
-            receptions.push(settled.unwrap_or(Reception { pending: true, ..known }));
+            receptions.push(match settled {
+                Some(settled) => Reception { repeated: entry.reception.repeated, ..settled },
+                None => Reception { pending: true, ..entry.reception },
+            });
         }
         Ok(receptions)
     }
@@ -74,33 +79,50 @@ impl Triggers {
     }
 
     /// Fires the triggers of an event that is in the inbox, files it, and tells the nodes that wait.
-    async fn settle(&self, namespace: &str, mut entry: Entry) -> Result<Reception, Trouble> {
-        let (project, key) = (self.0.store.project(namespace), entry.key());
+    async fn settle(&self, namespace: &str, key: &EventKey) -> Result<Option<Reception>, Trouble> {
+        let project = self.0.store.project(namespace);
         let _turn = self.turn(namespace).await;
-        if let Some(filed) = Entry::read(&project, Tray::Filed, &key).await? {
-            entry = filed;
-            entry.reception.repeated = true;
+        let entry = if let Some(filed) = Entry::read(&project, Tray::Filed, key).await? {
+            filed
         } else {
-            self.fire_all(namespace, &mut entry).await?;
+            let Some(mut entry) = Entry::read(&project, Tray::Inbox, key).await? else { return Ok(None) };
+            self.fire_all(namespace, &project, &mut entry).await?;
+            entry.met.clear();
             entry.write(&project, Tray::Filed).await?;
-        }
+            entry
+        };
         self.0.arrivals.send(Arc::new((namespace.to_owned(), entry.event))).ok();
-        project.remove_event(Tray::Inbox, &key).await?;
-        Ok(entry.reception)
+        project.remove_event(Tray::Inbox, key).await?;
+        Ok(Some(entry.reception))
     }
 
-    async fn fire_all(&self, namespace: &str, Entry { event, reception, .. }: &mut Entry) -> Result<(), Trouble> {
-        for mut owner in Owner::all(&self.0.clients, namespace).await? {
-            for tally in &mut owner.tallies {
-                let subject = &owner.subject;
-                match self.fire(namespace, subject, tally, event).await? {
-                    Some(Ok(run)) => reception.runs.push(run),
-                    Some(Err(miss)) => reception.skipped.push(format!("{} of {subject}: {miss}", tally.trigger.name)),
-                    None => {}
-                }
+    /// A definition that fails holds up no other, and only it meets the event again.
+    async fn fire_all(&self, namespace: &str, project: &Project, entry: &mut Entry) -> Result<(), Trouble> {
+        let (met_before, mut outcome) = (entry.met.len(), Ok(()));
+        for owner in Owner::all(&self.0.clients, namespace).await? {
+            if !entry.met.contains(&owner.subject.to_string()) {
+                outcome = outcome.and(self.meet(owner, entry).await);
             }
-            owner.save(&self.0.clients).await?;
         }
+        if outcome.is_err() && entry.met.len() > met_before {
+            entry.write(project, Tray::Inbox).await?;
+        }
+        outcome
+    }
+
+    /// Fires one definition's triggers. After an error, the entry is as it was.
+    async fn meet(&self, mut owner: Owner, entry: &mut Entry) -> Result<(), Trouble> {
+        let (subject, mut reception) = (&owner.subject, entry.reception.clone());
+        for tally in &mut owner.tallies {
+            match self.fire(&owner.namespace, subject, tally, &entry.event).await? {
+                Some(Ok(run)) => reception.runs.push(run),
+                Some(Err(miss)) => reception.skipped.push(format!("{} of {subject}: {miss}", tally.trigger.name)),
+                None => {}
+            }
+        }
+        owner.save(&self.0.clients).await?;
+        entry.reception = reception;
+        entry.met.insert(subject.to_string());
         Ok(())
     }
 
@@ -139,9 +161,7 @@ impl Triggers {
         waiting.sort();
         let mut outcome = Ok(());
         for (_, key) in waiting {
-            if let Some(entry) = Entry::read(&project, Tray::Inbox, &key).await? {
-                outcome = outcome.and(self.settle(namespace, entry).await.map(drop));
-            }
+            outcome = outcome.and(self.settle(namespace, &key).await.map(drop));
         }
         outcome
     }

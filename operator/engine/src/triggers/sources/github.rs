@@ -29,7 +29,9 @@ pub(super) fn read(event: &str, payload: &Value) -> (String, Vec<Happening>) {
         ("check_suite", "completed") => Vec::from_iter(check_suite(&payload["check_suite"], facts)),
         ("status", _) => Vec::from_iter(status(payload, facts)),
         ("deployment_status", _) => Vec::from_iter(deployment(payload, facts)),
-        ("release", "published") => vec![release(&payload["release"], facts)],
+        // A full release sends both, and a pre-release that becomes one only the second.
+        ("release", "published") if payload["release"]["prerelease"] == true => vec![release(true, payload, facts)],
+        ("release", "released") => vec![release(false, payload, facts)],
         _ => Vec::new(),
     };
     // An internal repository is `private` too, but open to a whole enterprise.
@@ -79,19 +81,19 @@ fn pull_request(action: &str, payload: &Value, repository: Facts) -> Vec<Happeni
         fork,
         ..about(request, repository)
     };
+    // That it is no fork's shows nothing: anyone can open one between two of a public repository's own branches.
     let (by_member, mut happenings) = (is_by_member(request), Vec::new());
     match action {
-        // Anyone can open one between two of a public repository's own branches.
         "opened" => happenings.push(Happening::new("pull_request.opened", by_member, facts.clone())),
         "synchronize" => {
             let is_by_author = is_same(&payload["sender"]["login"], &request["user"]["login"]);
-            let member = !fork || (by_member && is_by_author);
+            let member = by_member && (is_by_author || !fork);
             happenings.push(Happening::new("pull_request.synchronize", member, facts.clone()));
         }
         _ => {}
     }
     if request["state"] != "closed" && (request["mergeable"] == false || payload["reason"] == "MERGE_CONFLICT") {
-        happenings.push(Happening::new("conflict.detected", !fork || by_member, facts));
+        happenings.push(Happening::new("conflict.detected", by_member, facts));
     }
     happenings
 }
@@ -151,7 +153,8 @@ fn deployment(payload: &Value, facts: Facts) -> Option<Happening> {
     (status["state"] == "success").then(|| Happening::new("zone.promoted", true, facts))
 }
 
-fn release(release: &Value, facts: Facts) -> Happening {
+fn release(is_candidate: bool, payload: &Value, facts: Facts) -> Happening {
+    let release = &payload["release"];
     let facts = Facts { name: word(&release["tag_name"]), title: word(&release["name"]), ..about(release, facts) };
-    Happening::of_release(release["prerelease"] == true, facts)
+    Happening::of_release(is_candidate, facts)
 }

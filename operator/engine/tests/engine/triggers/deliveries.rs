@@ -60,7 +60,12 @@ fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
         ),
         ("pull_request", format!("action: opened, pull_request: {{{member}, {fork}}}"), "pull_request.opened"),
         ("pull_request", format!("action: opened, pull_request: {{{outsider}, {own}}}"), "pull_request.opened?"),
-        ("pull_request", format!("{push}, pull_request: {{{outsider}, {own}}}"), "pull_request.synchronize"),
+        ("pull_request", format!("{push}, pull_request: {{{other}, {own}}}"), "pull_request.synchronize?"),
+        (
+            "pull_request",
+            format!("{push}, pull_request: {{{member}, {own}}}, sender: {{login: ann}}"),
+            "pull_request.synchronize",
+        ),
         ("pull_request", format!("{push}, pull_request: {{{outsider}, {fork}}}"), "pull_request.synchronize?"),
         (
             "pull_request",
@@ -73,7 +78,8 @@ fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
             format!("{push}, pull_request: {{{member}, {fork}}}, sender: {{login: eve}}"),
             "pull_request.synchronize?",
         ),
-        ("pull_request", format!("action: edited, pull_request: {{mergeable: false, {own}}}"), "conflict.detected"),
+        ("pull_request", format!("action: edited, pull_request: {{mergeable: false, {member}}}"), "conflict.detected"),
+        ("pull_request", format!("action: edited, pull_request: {{mergeable: false, {own}}}"), "conflict.detected?"),
         ("pull_request", format!("action: closed, pull_request: {{mergeable: false, state: closed, {own}}}"), ""),
         (
             "pull_request",
@@ -117,7 +123,8 @@ fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
         ("deployment_status", "deployment_status: {state: success}".into(), "zone.promoted"),
         ("deployment_status", "deployment_status: {state: pending}".into(), ""),
         ("release", "action: published, release: {prerelease: true}".into(), "release.candidate"),
-        ("release", "action: published, release: {prerelease: false}".into(), "release.published"),
+        ("release", "action: published, release: {prerelease: false}".into(), ""),
+        ("release", "action: released, release: {prerelease: false}".into(), "release.published"),
         ("ping", "zen: Hello.".into(), ""),
     ] {
         assert_eq!(kinds(&github(event, &fields)), expected, "{event} {fields}");

@@ -121,6 +121,19 @@ fn overlap_and_the_hourly_limit_hold_runs_back() {
 }
 
 #[test]
+fn an_event_that_was_overtaken_does_not_replace_the_later_ones_run() {
+    let mut tally = tally("event: {types: [e]}, overlap: Replace");
+    let [earlier, later] = [1, 2].map(|it| {
+        launch(&tally, &event(&format!("type: e, id: '{it}', time: '2030-01-01T00:00:0{it}Z'"))).unwrap().unwrap()
+    });
+    assert_eq!(tally.started(&later), None);
+    let noted = tally.status.clone();
+    assert_eq!(tally.clear(&earlier).unwrap_err().message, format!("{} is for a later event", later.name));
+    // If its first try had got as far as a run, that is the one to cancel.
+    assert_eq!((tally.started(&earlier), tally.status), (Some(earlier.name), noted));
+}
+
+#[test]
 fn a_schedules_runs_do_not_overlap_unless_it_says_so() {
     let mut tally = tally("schedule: {cron: '@hourly'}");
     let outcomes = ["00", "01", "02"].map(|hour| {
