@@ -191,6 +191,8 @@ notifications:
   allowedNetworks: []
   # A proxy for https. It resolves names, so it must keep requests out of the cluster's network itself.
   proxy: ""
+  # Certificate authorities to trust beside the public ones, in PEM.
+  authorities: ""
 
 # OpenTelemetry traces of runs.
 traces:

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use futures::{StreamExt as _, TryStreamExt as _, stream};
-use remit_api::{Digest, WorkflowRun, WorkflowRunSpec, protocol::RunRef};
+use remit_api::{Digest, Notify, WorkflowRun, WorkflowRunSpec, protocol::RunRef};
 use remit_engine::{Changes, Diagnostic, Library, Plan, Reference, Refusal, Severity, State, check_run};
 use remit_store::{Shelf, StoreError};
 
@@ -119,6 +119,16 @@ impl<H: Host> Driver<H> {
         self.store_plan(namespace, &plan).await?;
         let head = journal::append(&self.0.store.project(namespace), None, now, &first).await?;
         Ok((self.0.plans.share(plan), State::new(first).ok_or_else(|| unavailable("the run has no beginning"))?, head))
+    }
+
+    /// Whom to tell of a run that has no plan to say so.
+    pub(crate) async fn audience(&self, namespace: &str, spec: &WorkflowRunSpec) -> Result<Vec<Notify>, Refusal> {
+        let Some(named) = &spec.workflow_ref else { return Ok(Vec::new()) };
+        match self.0.host.workflow(namespace, &named.name).await {
+            Ok(Some(workflow)) => Ok(workflow.notify),
+            Ok(None) | Err(HostError::Malformed(_)) => Ok(Vec::new()),
+            Err(error) => Err(unavailable(error)),
+        }
     }
 
     async fn definitions(&self, namespace: &str, spec: &WorkflowRunSpec) -> Result<Library, Obstacle> {

@@ -122,7 +122,10 @@ impl<H: Host> Task<H> {
             Ok(pinned) => self.pinned = Some(Pinned::new(driver, pinned)),
             Err(Obstacle::Trouble(trouble)) => return Err(trouble),
             Err(Obstacle::Found(blocking)) => {
-                let unpinned = unpinned_status(run, &blocking, driver.now());
+                let mut unpinned = unpinned_status(run, &blocking, driver.now());
+                if unpinned.status.phase.is_finished() {
+                    unpinned.status.notify = driver.audience(&self.key.namespace, &run.spec).await?;
+                }
                 self.wake_at = Some(unpinned.deadline);
                 return self.write(unpinned.status).await;
             }

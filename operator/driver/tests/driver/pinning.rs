@@ -77,6 +77,14 @@ async fn a_run_waits_for_a_missing_definition_until_a_deadline() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_that_never_starts_names_whom_to_tell() {
+    let world = World::running("{notify: [{connection: leads}], nodes: [{name: a, agent: {role: absent}}]}").await;
+    sleep(Duration::from_mins(11)).await;
+    let status = world.status(MAIN);
+    assert_eq!((status.phase, &*status.notify[0].connection), (Phase::Failed, "leads"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_malformed_definition_fails_only_the_runs_that_name_it() {
     let world = World::with("{}");
     publish(&world, "work");

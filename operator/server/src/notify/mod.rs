@@ -16,7 +16,7 @@ use std::{
 use anyhow::{Context as _, Result, ensure};
 use kube::ResourceExt as _;
 use prometheus::IntCounterVec;
-use remit_api::{Digest, WorkflowRun, protocol::RunRef};
+use remit_api::{Digest, WorkflowRun, WorkflowRunSpec, WorkflowRunStatus, protocol::RunRef};
 use remit_driver::RunKey;
 use remit_engine::notices::Target;
 use remit_store::Store;
@@ -41,6 +41,8 @@ pub struct Settings {
     link: String,
     allowed_networks: Vec<String>,
     proxy: String,
+    /// In PEM, beside those of the image.
+    authorities: String,
 }
 
 #[derive(Clone)]
@@ -68,7 +70,7 @@ struct Followed {
 
 impl Notifier {
     pub fn new(clients: Clients, store: Store, settings: Settings, metrics: &Metrics) -> Result<Self> {
-        let Settings { link, allowed_networks, proxy } = settings;
+        let Settings { link, allowed_networks, proxy, authorities } = settings;
         if !link.is_empty() {
             let url = fill_in(&link, "namespace", "name").context("notifications.link is not a URL")?;
             ensure!(matches!(url.scheme(), "https" | "http"), "notifications.link is not an https or http URL");
@@ -80,7 +82,7 @@ impl Notifier {
         }
         Ok(Self(Arc::new(Office {
             link,
-            reach: Reach::new(&allowed_networks, &proxy)?,
+            reach: Reach::new(&allowed_networks, &proxy)?.trusting(&authorities)?,
             connections: Connections::new(clients.clone()),
             lanes: Lanes::default(),
             store,
@@ -98,6 +100,9 @@ impl Notifier {
             return;
         }
         let (Ok(spec), Ok(status)) = (stored.spec(), stored.status()) else { return };
+        // No letter has these, and a courier may hold the run for hours.
+        let spec = WorkflowRunSpec { input: None, ..spec };
+        let status = status.map(|status| WorkflowRunStatus { outputs: None, ..status });
         let run = Arc::new(WorkflowRun { metadata: stored.metadata.clone(), spec, status });
         let (namespace, uid) = (run.namespace().unwrap_or_default(), run.uid().unwrap_or_default());
         let id = RunRef { namespace, name: run.name_any(), uid };

@@ -93,14 +93,19 @@ mod tests {
         Router,
         http::{StatusCode, Uri},
     };
+    use axum_server::tls_rustls::RustlsConfig;
     use tokio::net::TcpListener;
 
     use super::*;
 
-    /// A server that redirects everything, with its port and the URIs that it has been asked for.
-    async fn server() -> (u16, Arc<Mutex<Vec<String>>>) {
+    fn install_provider() {
         #[expect(deprecated, reason = "ring is the workspace's one provider")]
         rustls::crypto::ring::default_provider().install_default().ok();
+    }
+
+    /// A server that redirects everything, with its port and the URIs that it has been asked for.
+    async fn server() -> (u16, Arc<Mutex<Vec<String>>>) {
+        install_provider();
         let (listener, seen) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let (port, log) = (listener.local_addr().unwrap().port(), seen.clone());
         let routes = Router::new().fallback(move |uri: Uri| {
@@ -137,6 +142,23 @@ mod tests {
         let reach = Reach::new(&[], &format!("http://localhost:{port}")).unwrap();
         assert!(!try_once(&reach, "https://hooks.invalid/key".to_owned()).await.unwrap_err().contains("/key"));
         assert_eq!(*seen.lock().unwrap(), ["hooks.invalid:443"]);
+    }
+
+    #[tokio::test]
+    async fn a_private_certificate_counts_only_if_its_authority_is_given() {
+        install_provider();
+        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+        let (pem, key) = (made.cert.pem(), made.signing_key.serialize_pem());
+        let tls = RustlsConfig::from_pem(pem.clone().into(), key.into()).await.unwrap();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap().into_std().unwrap();
+        let url = format!("https://localhost:{}", listener.local_addr().unwrap().port());
+        let routes = Router::new().fallback(StatusCode::OK).into_make_service();
+        tokio::spawn(axum_server::from_tcp_rustls(listener, tls).unwrap().serve(routes));
+
+        let trusting = |pem| Reach::new(&["127.0.0.1/32".into()], "").unwrap().trusting(pem);
+        assert!(try_once(&trusting("").unwrap(), url.clone()).await.unwrap_err().contains("certificate"));
+        assert_eq!(try_once(&trusting(&pem).unwrap(), url).await.unwrap().0, Outcome::Delivered);
+        assert!(trusting("/etc/ssl/ours.pem").is_err());
     }
 
     #[test]

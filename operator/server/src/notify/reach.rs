@@ -6,11 +6,11 @@ use std::{
     time::Duration,
 };
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use ipnet::IpNet;
 use remit_engine::is_public;
 use reqwest::{
-    Client, Proxy,
+    Certificate, Client, Proxy,
     dns::{Addrs, Name, Resolve, Resolving},
     redirect::Policy,
 };
@@ -21,6 +21,7 @@ const TIMEOUT: Duration = Duration::from_secs(15);
 pub struct Reach {
     https: Way,
     http: Way,
+    authorities: Vec<Certificate>,
 }
 
 struct Way {
@@ -52,7 +53,14 @@ impl Reach {
             client: OnceLock::new(),
         };
         // A credential does not cross the internet in the clear.
-        Ok(Self { https: way(true, proxy), http: way(false, None) })
+        Ok(Self { https: way(true, proxy), http: way(false, None), authorities: Vec::new() })
+    }
+
+    /// With these certificate authorities as well as the system's.
+    pub fn trusting(self, pem: &str) -> Result<Self> {
+        let authorities = Certificate::from_pem_bundle(pem.as_bytes()).unwrap_or_default();
+        ensure!(pem.is_empty() || !authorities.is_empty(), "notifications.authorities is not certificates in PEM");
+        Ok(Self { authorities, ..self })
     }
 
     pub fn client_for(&self, url: &Url) -> Result<Client, String> {
@@ -70,14 +78,15 @@ impl Reach {
         if literal.is_some_and(|address| !way.guard.admits(address)) {
             return Err(way.guard.refusal().to_owned());
         }
-        way.client.get_or_init(|| way.build().map_err(|error| error.to_string())).clone()
+        way.client.get_or_init(|| way.build(&self.authorities).map_err(|error| error.to_string())).clone()
     }
 }
 
 impl Way {
-    fn build(&self) -> reqwest::Result<Client> {
+    fn build(&self, authorities: &[Certificate]) -> reqwest::Result<Client> {
         let agent = concat!("remit/", env!("CARGO_PKG_VERSION"));
         let builder = Client::builder().user_agent(agent).redirect(Policy::none()).timeout(TIMEOUT);
+        let builder = builder.tls_certs_merge(authorities.iter().cloned());
         match &self.proxy {
             Some(proxy) => builder.proxy(proxy.clone()).build(),
             None => builder.no_proxy().dns_resolver(self.guard.clone()).build(),
