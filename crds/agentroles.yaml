@@ -79,7 +79,7 @@ spec:
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
                   to:
-                    description: "Who takes over. Default: any person who may create Decisions."
+                    description: "Who takes over. Default: the workflow's `deadLetter.reviewers`, or else any person who may create Decisions."
                     nullable: true
                     properties:
                       groups:

@@ -891,7 +891,9 @@ spec:
                           - TopUp
                           type: string
                         subject:
-                          description: For a gate, its `with` values, if they are small. For a question, its text.
+                          description: >-
+                            For a gate, its `with` values, or the size of each that is too large. For a
+                            question, its text.
                           x-kubernetes-preserve-unknown-fields: true
                       required:
                       - message

@@ -150,8 +150,8 @@ spec:
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
                   to:
-                    description: 'Who takes over. Default: any person who may create
-                      Decisions.'
+                    description: 'Who takes over. Default: the workflow''s `deadLetter.reviewers`,
+                      or else any person who may create Decisions.'
                     nullable: true
                     properties:
                       groups:
@@ -2891,8 +2891,8 @@ spec:
                           - TopUp
                           type: string
                         subject:
-                          description: For a gate, its `with` values, if they are
-                            small. For a question, its text.
+                          description: For a gate, its `with` values, or the size
+                            of each that is too large. For a question, its text.
                           x-kubernetes-preserve-unknown-fields: true
                       required:
                       - message

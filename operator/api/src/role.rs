@@ -78,7 +78,7 @@ pub struct RoleInput {
 pub struct Handover {
     /// How long an attempt may take before it is stopped and handed over.
     pub after: Duration,
-    /// Who takes over. Default: any person who may create Decisions.
+    /// Who takes over. Default: the workflow's `deadLetter.reviewers`, or else any person who may create Decisions.
     pub to: Option<Approvers>,
     /// How long to wait for them before the node fails.
     pub timeout: Option<Duration>,

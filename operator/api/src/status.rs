@@ -131,7 +131,7 @@ pub struct Waiting {
     pub actions: Vec<DecisionAction>,
     /// Who may make it.
     pub approvers: Option<Approvers>,
-    /// For a gate, its `with` values, if they are small. For a question, its text.
+    /// For a gate, its `with` values, or the size of each that is too large. For a question, its text.
     pub subject: Option<Json>,
 }
 

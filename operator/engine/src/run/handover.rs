@@ -61,10 +61,11 @@ impl Site<'_, '_> {
         };
         let may_skip = !self.is_helper() && self.frame.graph.why_unskippable(self.id).is_none();
         let always = [DecisionAction::Answer, DecisionAction::Retry, DecisionAction::Reject];
-        let message = format!("{} to take over, since it ran out of time", describe(to.as_ref()));
+        let approvers = to.clone().or_else(|| self.frame.reviewers());
+        let message = format!("{} to take over, since it ran out of time", describe(approvers.as_ref()));
         self.slot.wait(Waiting {
             actions: always.into_iter().chain(may_skip.then_some(DecisionAction::Skip)).collect(),
-            approvers: to.clone(),
+            approvers,
             ..waiting(WaitReason::Escalation, message, deadline)
         });
         Ok(Progress::Stuck)

@@ -276,7 +276,7 @@ impl<'s> Site<'s, '_> {
                 } else {
                     (vec![DecisionAction::Retry, DecisionAction::Skip], "retry or skip")
                 };
-                let approvers = self.frame.chain().find_map(|frame| frame.graph.reviewers.clone());
+                let approvers = self.frame.reviewers();
                 let message = format!("a person to {verbs} it, after {}", setback.failure);
                 self.slot.wait(Waiting { actions, approvers, ..waiting(WaitReason::DeadLetter, message, None) });
                 return Some(Progress::Stuck);

@@ -1,6 +1,6 @@
 //! A scope: the nodes of a workflow's top level, or of one iteration of a loop.
 
-use remit_api::{Failure, FailureClass, NodePath};
+use remit_api::{Approvers, Failure, FailureClass, NodePath};
 use serde_json::{Map, Value};
 
 use super::{Site, draft::Draft, variables::Reader};
@@ -52,6 +52,11 @@ impl<'f> Frame<'f> {
 
     pub fn chain(&self) -> impl Iterator<Item = &Frame<'f>> {
         std::iter::successors(Some(self), |frame| frame.outer)
+    }
+
+    /// Who sees to work that is stuck here. `None` is any person.
+    pub fn reviewers(&self) -> Option<Approvers> {
+        self.chain().find_map(|frame| frame.graph.reviewers.clone())
     }
 
     /// The top level of the workflow that this scope is part of.

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 use remit_api::{Digest, Json, NodePath, Phase, WaitReason, Waiting, clip};
+use serde_json::Value;
 
 use super::{
     Action, Notice,
@@ -23,6 +24,19 @@ pub struct Slot<'s, 'w> {
 pub fn waiting(reason: WaitReason, message: impl AsRef<str>, deadline: Option<Timestamp>) -> Waiting {
     let message = clip(message.as_ref(), 512);
     Waiting { reason, message, deadline, actions: Vec::new(), approvers: None, subject: None }
+}
+
+/// What a gate shows. The largest values give way to a note, so that one long text cannot hide the rest unnoticed.
+fn subject(with: &Value) -> Option<Json> {
+    let (mut shown, mut total) = (with.as_object().filter(|it| !it.is_empty())?.clone(), json_size(with));
+    let mut by_size: Vec<_> = shown.values_mut().map(|value| (json_size(&*value), value)).collect();
+    by_size.sort_by_key(|(size, _)| *size);
+    while total > MAX_SUBJECT_BYTES {
+        let (size, value) = by_size.pop()?;
+        *value = format!("[too large to show: {size} bytes]").into();
+        total = total - size + json_size(&*value);
+    }
+    Some(Json(shown.into()))
 }
 
 impl Slot<'_, '_> {
@@ -109,8 +123,7 @@ impl Slot<'_, '_> {
         let shown = (&input, &self.get().status.commit, self.draft.ledger().trail);
         let evidence = Digest::of_json(&(&self.draft.header.run.uid, &self.path, openings, shown));
         if waiting.reason == WaitReason::Approval {
-            let is_shown = *input != serde_json::json!({}) && json_size(&input) <= MAX_SUBJECT_BYTES;
-            waiting.subject = is_shown.then(|| Json((*input).clone()));
+            waiting.subject = subject(&input);
         }
         let (now, instance) = (self.now(), self.edit());
         instance.opened_at = Some(now);

@@ -138,6 +138,17 @@ fn each_iterations_gate_has_its_own_evidence() {
     assert_eq!(*sim.node("l[1].g").waiting.unwrap().subject.unwrap(), json!({"x": 1}));
 }
 
+#[test]
+fn a_value_that_is_too_large_to_show_hides_no_other() {
+    let (long, short) = ("x".repeat(3000), "y".repeat(2000));
+    let with = format!("{{message: \"'{long}'\", reply: \"'{short}'\", total: '7'}}");
+    let sim = Sim::new(&format!("nodes: [{{name: g, approval: {{}}, with: {with}}}]"));
+    assert_eq!(
+        *sim.node("g").waiting.unwrap().subject.unwrap(),
+        json!({"message": "[too large to show: 3002 bytes]", "reply": short, "total": 7})
+    );
+}
+
 fn supervised() -> Sim {
     let mut sim = Sim::new(
         "
