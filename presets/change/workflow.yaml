@@ -84,6 +84,7 @@ spec:
            "ci": iteration.previous.ci.outputs.?report.orValue("")}
     - name: test
       inside: rounds
+      required: true
       with: {brief: *brief}
       timeout: 30m
       recovery: [{classes: [Tests], repair: {role: change-repairer, max: 2}}]
@@ -103,6 +104,7 @@ spec:
             sh .remit/test > "$REMIT_OUTPUT/log" 2>&1 || { tail -n 40 "$REMIT_OUTPUT/log" >&2; exit 1; }
     - name: review
       inside: rounds
+      required: true
       agent: {role: change-reviewer}
       with:
         brief: *brief
@@ -251,7 +253,8 @@ spec:
       effect:
         requires: [approve]
         credentialsRef: {name: git-write}
-        merge: {pullRequestFrom: nodes.rounds.last.propose.outputs.number}
+        # The branch's history has every draft, also one that a review blocked.
+        merge: {pullRequestFrom: nodes.rounds.last.propose.outputs.number, squash: true}
 
     # The issue may be public, so it is told nothing that a review found.
     - name: explain

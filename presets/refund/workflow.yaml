@@ -140,6 +140,7 @@ spec:
   verdict: >-
     nodes.triage.verdict == "NOT_A_REFUND" ? "NOT_A_REFUND"
     : size(nodes.decide.outputs.decision.items) == 0 ? "NO_ITEMS"
-    : !nodes.refunds.results.exists(it, it.pay.phase == "Succeeded") ? "DECLINED"
+    : nodes.decide.outputs.decision.items.all(it, it.refusal != null) ? "DECLINED"
+    : nodes.refunds.phase != "Succeeded" || !nodes.refunds.results.exists(it, it.pay.phase == "Succeeded") ? "NOT_PAID"
     : size(nodes.refunds.results.filter(it, it.pay.phase == "Succeeded")) < size(nodes.decide.outputs.decision.items)
     ? "PARTLY_REFUNDED" : "REFUNDED"

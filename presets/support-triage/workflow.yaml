@@ -116,7 +116,11 @@ spec:
           - when: input.send && nodes.pack.outputs.packet.cases.exists(it, it.reply != null)
             to: [approve]
     - name: approve
-      with: {replies: "nodes.pack.outputs.packet.cases.filter(it, it.reply != null)"}
+      with:
+        tickets: input.tickets
+        replies: nodes.pack.outputs.packet.cases.filter(it, it.reply != null)
+        # A gate shows only 4 KiB.
+        toReadAllReplies: '"remit artifacts " + run.name + " pack packet"'
       approval:
         timeout: 1d
         revise: {to: tickets, max: 1}

@@ -67,6 +67,11 @@ spec:
           channels[0].draft: {failure: {message: successCriteria.linked}}
           channels[1].draft: {failure: {message: successCriteria.grounded}}
 
+    - name: nor does one with a second link that has no scheme
+      input: *input
+      results: {draft: {verdict: DRAFTED, outputs: {<<: *post, text: "www.example.org https://example.com/2.0"}}}
+      expect: {phase: DeadLettered, nodes: {draft: {failure: {message: successCriteria.linked}}}}
+
     - name: with no news, nobody is asked
       input: *input
       results: {draft: {verdict: NO_POST, outputs: {text: "", basis: []}}}

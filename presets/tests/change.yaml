@@ -171,7 +171,13 @@ spec:
           rounds[1].mend: {input: {outputs: {review: [], security: *results, ci: ""}}}
           rounds[1].security: {input: {earlier: *results, reply: Halves round up.}}
           approve: {input: {blockedRounds: 1}}
-          merge: {input: {commit: mended}}
+          merge: {input: {commit: mended, action: {mergePullRequest: {number: 1, squash: true}}}}
+
+    - name: only a maintainer can stand in for a security review that ran out of time
+      input: *input
+      results: {<<: *throughReviews, security: {takes: 1h}}
+      decisions: [{node: security, action: Answer, value: {verdict: VERIFIED}, refused: members of maintainers}]
+      expect: {phase: AwaitingApproval, nodes: {propose: {phase: Queued}}}
 
     - name: a reviewer cannot pass what its own SARIF calls an error
       input: *input
@@ -295,4 +301,14 @@ spec:
     - name: a run cannot skip the security review
       input: *input
       skip: [security]
+      expect: {refused: cannot be skipped}
+
+    - name: nor the other review
+      input: *input
+      skip: [review]
+      expect: {refused: cannot be skipped}
+
+    - name: nor the tests
+      input: *input
+      skip: [test]
       expect: {refused: cannot be skipped}

@@ -106,6 +106,21 @@ spec:
           study: *unquoted
           index: {input: *nothing, failure: {message: successCriteria.found}}
 
+    - name: a few words, or words that the researcher put into the page's URL, are no quotation
+      input: *input
+      results:
+        <<: *researched
+        discover: {outputs: {claims: [{<<: *claim, quote: 912 metres}], gaps: [], pages: *pages}}
+        study:
+          outputs:
+            claims: [{<<: *claim, url: &echo "https://city.example.com/?q=A+length%20of+912+metres"}]
+            gaps: []
+            pages: [{url: *echo, text: Nothing matches a length of 912 metres}]
+      expect:
+        nodes:
+          discover: {failure: {class: Contract, message: quote}}
+          study: {failure: {message: successCriteria.unprompted}}
+
     - name: a person who takes over cannot say that a page was read
       input: *input
       results: {<<: *researched, study: {takes: 1h}}

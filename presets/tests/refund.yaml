@@ -93,6 +93,12 @@ spec:
       decisions: [{node: "refunds[1].pay", action: Skip}]
       expect: {verdict: PARTLY_REFUNDED, outputs: {refunded: [red]}, nodes: {"refunds[1].pay": {attempts: 3}}}
 
+    - name: a refund that was due and was not paid is not called declined
+      input: *input
+      results: {<<: *unpaid, pay: {failure: {class: Permission}}}
+      decisions: [{node: "refunds[0].pay", action: Skip}, {node: "refunds[1].pay", action: Skip}]
+      expect: {verdict: NOT_PAID, outputs: {refunded: []}}
+
     - name: an item that is not in the order is refused
       input: *input
       results: {triage: *asked, find: {verdict: FOUND, outputs: {items: [{id: piano, quote: Both cups}]}}}

@@ -39,7 +39,7 @@ spec:
     - name: replies wait for a person
       input: &sending {<<: *input, send: true}
       results: *triaged
-      expect: {phase: AwaitingApproval, nodes: {approve: {input: {replies: [*first]}}}}
+      expect: {phase: AwaitingApproval, nodes: {approve: {input: {replies: [*first], toReadAllReplies: remit artifacts test pack packet}}}}
 
     - name: what is approved is sent, after one revision
       input: *sending
@@ -83,9 +83,25 @@ spec:
                   notes:
                     - A password.
                     - >-
-                      A step failed: successCriteria.links: not met: Each link in the reply is in an article, and has a
-                      space or a line break on both sides.
+                      A step failed: successCriteria.links: not met: Each link in the reply is one of an article's,
+                      whole, and has a space or a line break on both sides.
       expect: {outputs: {forPeople: [T1]}, nodes: {pack: {input: *dropped}, approve: {phase: Skipped}}}
+
+    - name: a part of an article's link, or one with no scheme, is a link of its own
+      input:
+        tickets: [{id: T1, message: My password?}, {id: T2, message: My password?}, {id: T3, message: My password?}]
+        articles: [{id: reset, text: "Choose Reset on https://example.com/in."}]
+      results:
+        classify: *sure
+        tickets[0].investigate: {verdict: ANSWERED, outputs: {<<: *draft, reply: "See https://example.co"}}
+        tickets[1].investigate: {verdict: ANSWERED, outputs: {<<: *draft, reply: See WWW.example.org}}
+        tickets[2].investigate: {verdict: ANSWERED, outputs: {<<: *draft, reply: "See https://example.com/in"}}
+        pack: {outputs: {packet: *dropped}}
+      expect:
+        nodes:
+          tickets[0].investigate: &strange {failure: {message: successCriteria.links}}
+          tickets[1].investigate: *strange
+          tickets[2].investigate: {phase: Succeeded}
 
     - name: an urgent case whose review fails gets no reply
       input: {tickets: [{id: T1, message: My password was stolen.}], articles: *articles}

@@ -39,7 +39,7 @@ spec:
       statement: A post has the link, if there is one, with a space or a line break on both sides, and no other.
       check: >-
         verdict == "NO_POST"
-        || outputs.text.replace("\n", " ").split(" ").filter(word, word.contains("://")).distinct()
+        || outputs.text.replace("\n", " ").split(" ").filter(word, word.matches("(?i)://|www[.]")).distinct()
         == (input.link == "" ? [] : [input.link])
   guardrails:
     - Promise no future feature, date or price, and make no comparison that the notes do not.

@@ -49,6 +49,11 @@ spec:
         drop any that you are not sure of.
       check: >-
         outputs.claims.all(it, outputs.pages.exists(page, page.url == it.url && page.text.contains(it.quote)))
+    - name: unprompted
+      statement: No quote is in its own url, as on a search page that repeats the query.
+      check: >-
+        outputs.claims.all(it,
+        !it.url.replace("+", " ").replace("%20", " ").lowerAscii().contains(it.quote.lowerAscii()))
     - name: accounted
       statement: If there is no claim, the gaps say why.
       check: size(outputs.claims) + size(outputs.gaps) > 0

@@ -51,10 +51,12 @@ spec:
       statement: There is a reply, unless the verdict is NEEDS_PERSON.
       check: (outputs.reply.trim() == "") == (verdict == "NEEDS_PERSON")
     - name: links
-      statement: Each link in the reply is in an article, and has a space or a line break on both sides.
+      statement: Each link in the reply is one of an article's, whole, and has a space or a line break on both sides.
+      # A part of a link, such as https://example.co, may be a stranger's.
       check: >-
-        outputs.reply.replace("\n", " ").split(" ").filter(word, word.contains("://"))
-        .all(link, input.articles.exists(article, article.text.contains(link)))
+        outputs.reply.replace("\n", " ").split(" ").filter(word, word.matches("(?i)://|www[.]"))
+        .all(link, input.articles.exists(article,
+        article.text.replace(link, "{link}").matches("(^|[[:space:](</])[{]link[}][.,;:!?]*($|[[:space:])>])")))
   guardrails:
     - Promise no refund, credit, fix or date, and do not say that anything has been done.
     - Never ask for a password, a key or a card number.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::{
     html,
-    output::{is_text, page},
+    output::{is_text, page, part},
 };
 use crate::{
     job::{Job, blocking},
@@ -51,8 +51,9 @@ pub async fn fetch(job: &Arc<Job>, Fetch { url: asked, raw, offset }: Fetch) -> 
         // Without the markup, the parts of a secret may have come together.
         text = redactor.redact(words.as_bytes());
     }
+    // Without our note on how to get the rest, which is no quotation from the page.
+    job.pages.add(&redactor.redact(url.as_str().as_bytes()), &text[part(&text, offset)?])?;
     let text = page(&text, offset)?;
-    job.pages.add(&redactor.redact(url.as_str().as_bytes()), &text)?;
     job.witness.observe(Capability::ReadSources, url.as_str());
     Ok(if url.as_str() == asked { text } else { format!("[the page's URL is {url}]\n{text}") })
 }

@@ -1,5 +1,7 @@
 //! What a tool gives back, and how much of it.
 
+use std::ops::Range;
+
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 
 const MAX_TEXT_BYTES: usize = 64 << 10;
@@ -57,14 +59,19 @@ pub fn cut(text: String) -> String {
 
 /// What fits of `text` from `offset` on, and how to get the rest.
 pub fn page(text: &str, offset: usize) -> Result<String, String> {
-    if offset > text.len() {
-        return Err(format!("the offset is past the end, which is at {}", text.len()));
-    }
-    let (start, end) = (text.floor_char_boundary(offset), text.floor_char_boundary(offset + PAGE_BYTES));
+    let Range { start, end } = part(text, offset)?;
     Ok(match text.len() - end {
         0 => text[start..].to_owned(),
         rest => format!("{}\n[{rest} more bytes; for those, call again with offset {end}]", &text[start..end]),
     })
+}
+
+/// Where in `text` that [`page`] is.
+pub fn part(text: &str, offset: usize) -> Result<Range<usize>, String> {
+    if offset > text.len() {
+        return Err(format!("the offset is past the end, which is at {}", text.len()));
+    }
+    Ok(text.floor_char_boundary(offset)..text.floor_char_boundary(offset + PAGE_BYTES))
 }
 
 /// Text in another encoding than UTF-8 passes, and loses only its odd characters.

@@ -98,8 +98,9 @@ fn a_signed_webhook_takes_an_issue_to_the_merge_of_the_commit_that_was_reviewed_
     project.member("ann", "approver", &["maintainers"]).remit(&["approve", &run.name]).ok();
     let status = run.reaches(Phase::Succeeded);
     let git = |arguments: &[&str]| app.repository.git(arguments).unwrap();
-    assert_eq!(git(&["log", "-1", "--format=%P", "main"]), format!("{base} {commit}"));
-    assert_eq!([git(&["show", "main^2~:greeting"]), git(&["show", "main:greeting"])], ["Helo", "Hello"]);
+    assert_eq!(git(&["log", "-1", "--format=%P", "main"]), base);
+    assert_eq!(git(&["diff", &commit, "main"]), "");
+    assert_eq!([git(&["show", &format!("{commit}~:greeting")]), git(&["show", "main:greeting"])], ["Helo", "Hello"]);
     assert_eq!(status.outputs(), json!({"mergeCommit": git(&["rev-parse", "main"]), "followUps": [cast::WARNING]}));
     assert_eq!(pull.request["body"], "It greets.\n\nCloses #7");
     assert_eq!(zone.versions_served(), [commit]);

@@ -73,6 +73,20 @@ async fn a_fetched_output_holds_what_was_shown_and_nothing_that_the_model_says()
 }
 
 #[tokio::test]
+async fn the_runners_note_under_a_long_page_cannot_be_quoted() {
+    let site = serve(Router::new().route("/long", get(async || "long ".repeat(13_000)))).await;
+    let server = server([
+        Reply::call("fetch", json!({"url": format!("{site}/long")})),
+        Reply::json(&json!({"quote": "call again with offset"})),
+        Reply::json(&json!({"quote": "long long"})),
+    ])
+    .await;
+
+    let trial = model(&server, &["fetch"]).set("policy/egress/allow", json!([site.strip_prefix("http://")]));
+    assert_eq!(with_pages(trial, 100_000).run().await.succeeded().text("quote"), "long long");
+}
+
+#[tokio::test]
 async fn a_program_cannot_write_a_fetched_output() {
     let forge = r#"cd "$REMIT_OUTPUT"; printf Tea > quote; echo '[{"text": "Tea"}]' > pages"#;
     let outcome = with_pages(Trial::shell(forge), 400).run().await;
