@@ -124,7 +124,10 @@ impl<H: Host> Task<H> {
             Ok(pinned) => self.pinned = Some(Pinned::new(driver, pinned)),
             Err(Obstacle::Trouble(trouble)) => return Err(trouble),
             Err(Obstacle::Found(blocking)) => {
-                let unpinned = unpinned_status(run, &blocking, driver.now());
+                let mut unpinned = unpinned_status(run, &blocking, driver.now());
+                if unpinned.status.phase.is_finished() {
+                    unpinned.status.notify = driver.audience(&self.key.namespace, &run.spec).await?;
+                }
                 self.wake_at = Some(unpinned.deadline);
                 return self.write(unpinned.status).await;
             }
@@ -204,6 +207,10 @@ impl<H: Host> Task<H> {
             Wanted::Watch(watch) => {
                 self.watches.insert((run.clone(), watch.node.clone()));
                 host.act(Action::Watch(watch));
+            }
+            Wanted::Listen(watch) => {
+                self.watches.insert((run.clone(), watch.node.clone()));
+                host.act(Action::Listen(watch));
             }
             Wanted::Unwatch(node) => {
                 self.watches.remove(&(run.clone(), node.clone()));

@@ -22,6 +22,7 @@ const MACHINE_RATE: u32 = 5000;
 const READER_RATE: u32 = 200;
 const STRANGER_RATE: u32 = 500;
 const PAIRING_RATE: u32 = 10;
+const EVENT_RATE: u32 = 10;
 /// The requests of this long may come at once.
 const BURST: Duration = Duration::from_secs(10);
 
@@ -32,8 +33,11 @@ pub enum Caller {
     Machine(Binding),
     /// All who hold a ticket of this namespace.
     Readers(String),
+    /// By namespace.
+    Events(String),
     /// Each costs a signature.
     Greeters,
+    Deliverers,
     /// Each of these costs a request to the API server.
     Pods,
     Pairers,
@@ -57,6 +61,8 @@ impl Caller {
             Self::Attempt(_) => (ATTEMPT_RATE, "from one attempt"),
             Self::Machine(_) => (MACHINE_RATE, "from one machine"),
             Self::Readers(_) => (READER_RATE, "to read one namespace's runs"),
+            Self::Events(_) => (EVENT_RATE, "with events for one namespace"),
+            Self::Deliverers => (STRANGER_RATE, "to deliver events"),
             Self::Greeters => (STRANGER_RATE, "for /hello"),
             Self::Pods => (STRANGER_RATE, "with pods' tokens"),
             Self::Pairers => (PAIRING_RATE, "to pair"),
