@@ -34,8 +34,10 @@ fn structured(delivery: &Delivery) -> Result<OutsideEvent, String> {
 
 fn header(delivery: &Delivery, attribute: &str) -> Option<String> {
     let value = delivery.header(&format!("ce-{attribute}")).trim();
-    let bare = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(value);
-    Some(percent_decode_str(bare).decode_utf8().ok()?.into_owned())
+    let quoted = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let unescape = |text: &str| text.split(r"\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join(r"\");
+    let bare = quoted.map_or_else(|| value.to_owned(), unescape);
+    Some(percent_decode_str(&bare).decode_utf8().ok()?.into_owned())
 }
 
 fn data(content_type: &str, bytes: &[u8]) -> Result<Value, String> {

@@ -150,7 +150,10 @@ fn deployment(payload: &Value, facts: Facts) -> Option<Happening> {
         url: word(&status["environment_url"]),
         ..facts
     };
-    (status["state"] == "success").then(|| Happening::new("zone.promoted", true, facts))
+    // A job with an environment deploys for a fork's pull request too, and the payload does not say whose it is.
+    let occasion = payload["workflow_run"]["event"].as_str();
+    let member = occasion.is_none_or(|it| it != "pull_request" && MEMBERS_OCCASIONS.contains(&it));
+    (status["state"] == "success").then(|| Happening::new("zone.promoted", member, facts))
 }
 
 fn release(is_candidate: bool, payload: &Value, facts: Facts) -> Happening {

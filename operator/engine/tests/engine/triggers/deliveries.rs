@@ -121,6 +121,16 @@ fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
         ("push", "ref: refs/tags/v1, before: '0000', after: b".into(), "release.cut"),
         ("push", "ref: refs/tags/v1, before: a, after: b".into(), ""),
         ("deployment_status", "deployment_status: {state: success}".into(), "zone.promoted"),
+        (
+            "deployment_status",
+            "deployment_status: {state: success}, workflow_run: {event: push}".into(),
+            "zone.promoted",
+        ),
+        (
+            "deployment_status",
+            "deployment_status: {state: success}, workflow_run: {event: pull_request}".into(),
+            "zone.promoted?",
+        ),
         ("deployment_status", "deployment_status: {state: pending}".into(), ""),
         ("release", "action: published, release: {prerelease: true}".into(), "release.candidate"),
         ("release", "action: published, release: {prerelease: false}".into(), ""),
@@ -246,7 +256,7 @@ fn a_payload_of_any_shape_is_read_without_a_panic() {
 #[test]
 fn a_cloud_event_is_the_same_in_either_mode() {
     let binary = |media: &str, body: &str| {
-        let (kind, source) = (("ce-type", "com.example.up"), ("ce-source", "\"/caf%C3%A9\""));
+        let (kind, source) = (("ce-type", "com.example.up"), ("ce-source", r#""/c\af%C3%A9""#));
         deliver(&[("content-type", media), ("ce-specversion", "1.0"), ("ce-id", "1"), kind, source], body)
     };
     let structured = |more: Value| {
