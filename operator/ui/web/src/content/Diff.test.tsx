@@ -1,0 +1,33 @@
+import { renderToStaticMarkup } from "react-dom/server";
+import { expect, test } from "vitest";
+import type { Finding } from "../api/types";
+import { Diff, revealed } from "./Diff";
+
+const text = `diff --git a/a.sh b/a.sh
+--- a/a.sh
++++ b/a.sh
+@@ -1,3 +1,3 @@
+ first
+-old
++new
+ last
+`;
+
+test("a finding stands under the new line that it names, in its own file", () => {
+  const finding = (file: string, message: string): Finding => ({
+    node: "scan",
+    tool: "scan",
+    level: "error",
+    file,
+    line: 2,
+    message,
+  });
+  const html = renderToStaticMarkup(
+    <Diff text={text} findings={[finding("a.sh", "Unquoted"), finding("b.sh", "Elsewhere")]} />,
+  );
+  expect(html.match(/-old|\+new|Unquoted|Elsewhere| last/g)).toEqual(["-old", "+new", "Unquoted", " last"]);
+});
+
+test("characters that reorder code are spelled out", () => {
+  expect(revealed("ok \u202e} é")).toBe("ok ⟨U+202E⟩} é");
+});

@@ -1,0 +1,30 @@
+import { Capped } from "../components/Capped";
+import { Facts } from "../components/Facts";
+import { isObject } from "../form/schema";
+
+export function Code({ text }: { text: string }) {
+  return (
+    <pre className="code" tabIndex={0}>
+      {text}
+    </pre>
+  );
+}
+
+/** A JSON value for people: an object's fields by name, text as it is, and anything deeper as JSON. */
+export function Value({ value }: { value: unknown }) {
+  if (!isObject(value) || Object.keys(value).length === 0) return <Leaf value={value} />;
+  return (
+    <Capped items={Object.entries(value)} step={100}>
+      {(fields) => (
+        <Facts facts={Object.fromEntries(fields.map(([name, it]) => [name, <Leaf key={name} value={it} />]))} />
+      )}
+    </Capped>
+  );
+}
+
+function Leaf({ value }: { value: unknown }) {
+  if (typeof value === "string" && value)
+    return value.length > 1000 ? <Code text={value} /> : <span className="prose">{value}</span>;
+  const line = JSON.stringify(value) ?? "";
+  return line.length <= 60 ? <code>{line}</code> : <Code text={JSON.stringify(value, null, 2)} />;
+}

@@ -1,0 +1,38 @@
+import { Brain, CornerDownRight, Info, type LucideIcon, MessageSquare, Wrench } from "lucide-react";
+import { memo, useState } from "react";
+import type { LogEntry } from "../api/types";
+import { clock } from "../format/time";
+
+const BRIEF = 400;
+
+const marks: Partial<Record<LogEntry["kind"], [LucideIcon, string]>> = {
+  text: [MessageSquare, "Says"],
+  thinking: [Brain, "Thinks"],
+  toolCall: [Wrench, "Calls"],
+  toolResult: [CornerDownRight, "Result"],
+  runner: [Info, "Runner"],
+};
+
+export const LogLine = memo(function LogLine({ entry }: { entry: LogEntry }) {
+  const { kind, time, text } = entry;
+  const [opened, setOpened] = useState<LogEntry>();
+  const [Icon, label] = marks[kind] ?? [];
+  // The runner writes a tool's name first, and then its arguments or what it gave.
+  const tool = kind === "toolCall" || kind === "toolResult" ? (text.split(" ", 1)[0] ?? "") : "";
+  const isCut = Boolean(tool) && text.length > BRIEF && opened !== entry;
+  return (
+    <div className="log-line" data-kind={kind} data-failed={kind === "toolResult" && text.startsWith(`${tool} failed`)}>
+      <time dateTime={time}>{clock(time)}</time>
+      <span>{Icon && <Icon role="img" aria-label={label} />}</span>
+      <span className="prose">
+        {tool && <strong>{tool}</strong>}
+        {text.slice(tool.length, isCut ? BRIEF : undefined)}
+        {isCut && (
+          <button type="button" onClick={() => setOpened(entry)}>
+            … show all
+          </button>
+        )}
+      </span>
+    </div>
+  );
+});

@@ -1,0 +1,92 @@
+import type { Review, RunRef } from "../api/types";
+import { Card } from "../components/Card";
+import { Digest } from "../components/Digest";
+import { Notice } from "../components/Notice";
+import { ExhibitText } from "../content/ExhibitText";
+import { DownloadLink, Exhibits } from "../content/ExhibitView";
+import { Value } from "../content/Value";
+import { isObject } from "../form/schema";
+import { FailureText } from "../run/Outcome";
+import { Spend } from "../run/Spend";
+import { Findings } from "./Findings";
+import { Glance } from "./Glance";
+import { Receipts } from "./Receipts";
+import { Verdicts } from "./Verdicts";
+import { questionOf } from "./waits";
+
+/** All that a Decision on this review would be about. */
+export function Evidence({ run, review }: { run: RunRef; review: Review }) {
+  const {
+    node,
+    input,
+    diff,
+    usage,
+    envelope,
+    steps = [],
+    exhibits = [],
+    findings = [],
+    receipts = [],
+    omitted = [],
+  } = review;
+  const question = questionOf(node.waiting);
+  const media = exhibits.filter((it) => ["image", "video"].includes(it.media));
+  const reports = exhibits.filter((it) => ["markdown", "html", "diff"].includes(it.media));
+  const others = exhibits.filter((it) => !media.includes(it) && !reports.includes(it));
+  const hasInput = isObject(input) && Object.keys(input).length > 0;
+  return (
+    <div className="stack loose">
+      <Glance review={review} />
+      {omitted.length > 0 && <Notice tone="warn">Not everything is shown: {omitted.join("; ")}</Notice>}
+      {question && (
+        <Card title="The agent asks">
+          <p className="prose">{question}</p>
+        </Card>
+      )}
+      {node.failure && (
+        <Card title="What went wrong">
+          <FailureText failure={node.failure} />
+        </Card>
+      )}
+      {node.waiting?.reason === "TopUp" && usage && envelope && (
+        <Spend usage={usage} envelope={envelope} from={review.run.startedAt} to={review.run.finishedAt} />
+      )}
+      {hasInput && (
+        <Card title={node.waiting?.reason === "Approval" ? "Put before you" : "Its input"}>
+          <Value value={input} />
+        </Card>
+      )}
+      {steps.length > 0 && <Verdicts run={run} steps={steps} />}
+      {findings.length > 0 && <Findings findings={findings} />}
+      {diff && (
+        <Card
+          id="changes"
+          title="Changes"
+          aside={
+            <span className="row">
+              {node.commit && <Digest value={node.commit} />}
+              <DownloadLink run={run} exhibit={diff} />
+            </span>
+          }
+        >
+          <ExhibitText run={run} exhibit={diff} findings={findings} />
+        </Card>
+      )}
+      {media.length > 0 && (
+        <Card id="media" title="Screenshots and video">
+          <Exhibits run={run} exhibits={media} open={Infinity} credited gallery />
+        </Card>
+      )}
+      {reports.length > 0 && (
+        <Card id="reports" title="Reports">
+          <Exhibits run={run} exhibits={reports} open={5} credited />
+        </Card>
+      )}
+      {others.length > 0 && (
+        <Card title="Other outputs">
+          <Exhibits run={run} exhibits={others} open={reports.length > 0 || others.length > 5 ? 0 : 5} credited />
+        </Card>
+      )}
+      {receipts.length > 0 && <Receipts receipts={receipts} />}
+    </div>
+  );
+}

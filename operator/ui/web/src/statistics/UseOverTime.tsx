@@ -1,0 +1,43 @@
+import { compact, count, dollars } from "../format/numbers";
+import { BarChart } from "./BarChart";
+import type { Day } from "./days";
+
+const dayFormat = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
+
+export function UseOverTime({ days }: { days: Day[] }) {
+  const labels = days.map(({ date }) => dayFormat.format(new Date(date)));
+  const series = (name: string, colour: string, read: (day: Day) => number) => ({
+    name,
+    colour,
+    values: days.map(read),
+  });
+  const runs = [
+    series("Succeeded", "--good", (it) => it.succeeded),
+    series("Failed", "--bad", (it) => it.failed),
+    series("Other", "--line-strong", (it) => it.runs - it.succeeded - it.failed),
+  ];
+  return (
+    <div className="charts">
+      <BarChart title="Runs a day" labels={labels} series={runs} format={count} />
+      <BarChart
+        title="Cost a day"
+        labels={labels}
+        series={[series("Cost", "--accent", (it) => it.costUsd)]}
+        format={dollars}
+        fractions
+      />
+      <BarChart
+        title="Tokens a day"
+        labels={labels}
+        series={[series("Tokens", "--busy", (it) => it.tokens)]}
+        format={compact}
+      />
+      <BarChart
+        title="Decisions a day"
+        labels={labels}
+        series={[series("Decisions", "--warn", (it) => it.decisions)]}
+        format={count}
+      />
+    </div>
+  );
+}
