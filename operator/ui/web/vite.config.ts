@@ -1,4 +1,8 @@
 import react from "@vitejs/plugin-react";
+import { gzipSync } from "fflate";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Plugin } from "vite";
 import { defineConfig } from "vitest/config";
 
 /** `npm run dev` passes the API on to the `remit ui` that printed this link. */
@@ -7,10 +11,22 @@ function proxyTo(link: URL) {
   return { "/api": { target: link.origin, changeOrigin: true, headers } };
 }
 
+/** The binaries keep text only as gzip. Node's own zlib is not used, since its bytes differ between machines. */
+const gzipped: Plugin = {
+  name: "gzipped",
+  writeBundle({ dir = "" }) {
+    const names = readdirSync(dir, { recursive: true, encoding: "utf8" }).filter((it) => /\.(js|css)$/.test(it));
+    for (const path of names.map((name) => join(dir, name))) {
+      writeFileSync(`${path}.gz`, gzipSync(readFileSync(path), { level: 9, mtime: 0 }));
+      rmSync(path);
+    }
+  },
+};
+
 const link = process.env.REMIT_UI_LINK;
 
 export default defineConfig({
-  plugins: [react()],
+  plugins: [react(), gzipped],
   // The server puts a new nonce here for each request. The editor's own styles need it.
   html: { cspNonce: "__CSP_NONCE__" },
   build: {
@@ -23,6 +39,9 @@ export default defineConfig({
     cssTarget: ["chrome123", "firefox120", "safari17.5"],
     license: { fileName: "licenses.txt" },
     reportCompressedSize: false,
+    chunkSizeWarningLimit: 600,
+    // Libraries carry hints for React's compiler and for servers, neither of which is in use.
+    rolldownOptions: { onwarn: (warning, warn) => void (warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning)) },
   },
   server: { proxy: link ? proxyTo(new URL(link)) : {} },
   test: { include: ["src/**/*.test.{ts,tsx}"] },

@@ -7,7 +7,7 @@ export function Digest({ value }: { value: string }) {
   const [copied, setCopied] = useState(false);
   const short = value.replace("sha256:", "").slice(0, 12);
   return (
-    <span title={value} onBlur={() => setCopied(false)}>
+    <span className="digest" title={value} onBlur={() => setCopied(false)}>
       <code>{short}</code>
       {/* Only a secure context has a clipboard. */}
       {"clipboard" in navigator && (

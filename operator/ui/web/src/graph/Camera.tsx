@@ -3,7 +3,7 @@ import { useEffect, useEffectEvent, useRef } from "react";
 import { BOX } from "./layout";
 
 /** Below this, names cannot be read, so a large graph is shown in part. */
-const READABLE_ZOOM = 0.75;
+const READABLE_ZOOM = 0.7;
 const MARGIN = 24;
 
 interface Props {

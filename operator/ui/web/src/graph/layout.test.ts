@@ -22,7 +22,7 @@ test("sending work back leads upwards, and a link to nowhere is left out", () =>
   const links: Link[] = [{ from: "gate", to: "write", kind: "revise" }, need("write", "gate"), need("gone", "gate")];
   const { routes } = layout({ boxes: [box("gate"), box("write")], links });
   expect(routes.map(({ kind, points }) => [kind, points[0]!.y > points.at(-1)!.y])).toEqual([
-    ["revise", true],
     ["need", false],
+    ["revise", true],
   ]);
 });

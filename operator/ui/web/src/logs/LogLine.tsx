@@ -3,7 +3,8 @@ import { memo, useState } from "react";
 import type { LogEntry } from "../api/types";
 import { clock } from "../format/time";
 
-const BRIEF = 400;
+/** A tool's arguments and results can be whole files, so only their start is shown at first. */
+const brief = (text: string) => text.slice(0, 400).split("\n", 4).join("\n");
 
 const marks: Partial<Record<LogEntry["kind"], [LucideIcon, string]>> = {
   text: [MessageSquare, "Says"],
@@ -19,15 +20,15 @@ export const LogLine = memo(function LogLine({ entry }: { entry: LogEntry }) {
   const [Icon, label] = marks[kind] ?? [];
   // The runner writes a tool's name first, and then its arguments or what it gave.
   const tool = kind === "toolCall" || kind === "toolResult" ? (text.split(" ", 1)[0] ?? "") : "";
-  const isCut = Boolean(tool) && text.length > BRIEF && opened !== entry;
+  const shown = tool && opened !== entry ? brief(text) : text;
   return (
     <div className="log-line" data-kind={kind} data-failed={kind === "toolResult" && text.startsWith(`${tool} failed`)}>
       <time dateTime={time}>{clock(time)}</time>
       <span>{Icon && <Icon role="img" aria-label={label} />}</span>
       <span className="prose">
         {tool && <strong>{tool}</strong>}
-        {text.slice(tool.length, isCut ? BRIEF : undefined)}
-        {isCut && (
+        {shown.slice(tool.length)}
+        {shown.length < text.trimEnd().length && (
           <button type="button" onClick={() => setOpened(entry)}>
             … show all
           </button>

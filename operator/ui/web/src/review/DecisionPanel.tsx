@@ -30,7 +30,7 @@ interface Props {
 }
 
 export function DecisionPanel({ run, review, live, reload }: Props) {
-  const { node, refusal, receipts = [] } = review;
+  const { node, refusal, receipts } = review;
   const { waiting, evidenceDigest: evidence } = node;
   const { user } = useSession();
   const graph = useGraph(run, waiting?.actions?.includes("Choose") ? live?.run.status?.plan : undefined);

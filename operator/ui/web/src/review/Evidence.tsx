@@ -16,18 +16,7 @@ import { questionOf } from "./waits";
 
 /** All that a Decision on this review would be about. */
 export function Evidence({ run, review }: { run: RunRef; review: Review }) {
-  const {
-    node,
-    input,
-    diff,
-    usage,
-    envelope,
-    steps = [],
-    exhibits = [],
-    findings = [],
-    receipts = [],
-    omitted = [],
-  } = review;
+  const { node, input, diff, usage, envelope, steps, exhibits, findings, receipts, omitted } = review;
   const question = questionOf(node.waiting);
   const media = exhibits.filter((it) => ["image", "video"].includes(it.media));
   const reports = exhibits.filter((it) => ["markdown", "html", "diff"].includes(it.media));

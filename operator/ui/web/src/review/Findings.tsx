@@ -3,12 +3,10 @@ import { Capped } from "../components/Capped";
 import { Card } from "../components/Card";
 import { Level } from "../content/Level";
 
-const gravity = { error: 0, warning: 1, note: 2, none: 3 };
-
 export function Findings({ findings }: { findings: Finding[] }) {
   return (
     <Card id="findings" title="Findings" flush>
-      <Capped items={findings.toSorted((a, b) => gravity[a.level] - gravity[b.level])} step={50}>
+      <Capped items={findings} step={50}>
         {(shown) => (
           <ul className="plain divided">
             {shown.map(({ level, rule, file, line, message, tool, node }, index) => (

@@ -4,7 +4,7 @@ import { Badge } from "../components/Badge";
 import { count, dollars, plural } from "../format/numbers";
 
 /** The evidence in one line, each part of which leads to its own. */
-export function Glance({ review: { steps = [], findings = [], receipts = [], usage } }: { review: Review }) {
+export function Glance({ review: { steps, findings, receipts, usage } }: { review: Review }) {
   const criteria = steps.flatMap((step) => step.criteria ?? []);
   const passed = criteria.filter((it) => it.passed).length;
   const verified = receipts.filter((it) => it.verified).length;

@@ -35,7 +35,7 @@ function Reviewing({ run, node }: { run: RunRef; node: string }) {
   return (
     <Page
       className="review"
-      title={`Review ${node}`}
+      title={`${node} in ${run.run}`}
       badge={
         review.data?.node.waiting && (
           <Badge tone="warn" icon={icon}>
@@ -45,8 +45,7 @@ function Reviewing({ run, node }: { run: RunRef; node: string }) {
       }
       about={
         <p>
-          In <Link to={runLink(run, node)}>{run.run}</Link>
-          {review.data && `, a run of ${review.data.run.workflow}`}
+          Part of <Link to={runLink(run, node)}>a run{review.data && ` of ${review.data.run.workflow}`}</Link>
         </p>
       }
       actions={

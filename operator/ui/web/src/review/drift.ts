@@ -6,7 +6,7 @@ import type { Instances } from "../run/live";
 export type Drift = { kind: "over"; now: NodeStatus } | { kind: "changed"; causes: string[] };
 
 export function driftOf(
-  { node: shown, steps = [] }: Pick<Review, "node" | "steps">,
+  { node: shown, steps }: Pick<Review, "node" | "steps">,
   instances: Instances | undefined,
 ): Drift | undefined {
   const now = instances?.get(shown.name);

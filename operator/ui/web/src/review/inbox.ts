@@ -12,10 +12,10 @@ export function useInbox() {
     async queryFn() {
       const scopes = unlisted ? [{}, { project: unlisted }] : [{}];
       const parts = await Promise.all(scopes.map((query) => unwrap(api.GET("/api/inbox", { params: { query } }))));
-      const items = new Map(parts.flatMap((it) => it.items ?? []).map((it) => [keyOf(it), it]));
-      return { items: [...items.values()], unread: [...new Set(parts.flatMap((it) => it.unread ?? []))] };
+      const items = new Map(parts.flatMap((it) => it.items).map((it) => [keyOf(it), it]));
+      return { items: [...items.values()], unread: [...new Set(parts.flatMap((it) => it.unread))] };
     },
-    refetchInterval: 20_000,
+    refetchInterval: 60_000,
   });
 }
 

@@ -1,4 +1,6 @@
+import { useEffect } from "react";
 import { Link } from "react-router";
+import { queries } from "../api/client";
 import type { Connection } from "../api/stream";
 import type { RunRef } from "../api/types";
 import { Notice } from "../components/Notice";
@@ -12,6 +14,11 @@ import type { LiveRun } from "./live";
 export function RunNotices({ run, live, connection }: { run: RunRef; live: LiveRun; connection: Connection }) {
   const { spec, status } = live.run;
   const [first, ...others] = [...live.instances.values()].filter(waitsForPerson);
+  const waiting = first?.name;
+  // The inbox's count is otherwise up to a minute old.
+  useEffect(() => {
+    if (waiting) void queries.invalidateQueries({ queryKey: ["inbox"] });
+  }, [waiting]);
   const isOver = isFinished(status?.phase ?? "Queued");
   return (
     <>

@@ -93,7 +93,7 @@ function Origin({ live: { run } }: { live: LiveRun }) {
 }
 
 function Panes({ run, live }: { run: RunRef; live: LiveRun }) {
-  const { instances, supervision = [] } = live;
+  const { instances, supervision } = live;
   const { status } = live.run;
   const [{ node, view, tab }, setAddress] = useAddress<"node" | "view" | "tab">();
   const pressing = useMemo(() => mostPressing(instances), [instances]);

@@ -6,8 +6,10 @@ import { PhaseIcon, phases } from "../components/Phase";
 import { useNow } from "../components/Time";
 import { VirtualList } from "../components/VirtualList";
 import { duration } from "../format/time";
+import { waitsForPerson } from "./attention";
 import { useWatched } from "./context";
 import type { Instances } from "./live";
+import { timeScale } from "./scale";
 
 interface Span {
   node: NodeStatus;
@@ -33,8 +35,12 @@ export function Timeline({ end }: { end: string | null | undefined }) {
   if (!spans[0]) return <Empty icon={ChartGantt} title="Nothing has started yet" />;
 
   const [first, last] = [spans[0].from, end ? Date.parse(end) : now];
-  const length = Math.max(1, last - first);
-  const share = (millis: number) => `${(100 * millis) / length}%`;
+  const work = spans.filter(({ node }) => node.attempts > 0 && !waitsForPerson(node));
+  const { place, isEven } = timeScale(
+    { from: first, to: last },
+    work.map(({ from, to = last }) => ({ from, to })),
+  );
+  const share = (from: number, to: number) => `${100 * (place(to) - place(from))}%`;
   const sought = search.toLowerCase();
   const shown = spans.filter(({ node }) => `${node.name} ${phases[node.phase].label}`.toLowerCase().includes(sought));
   return (
@@ -49,8 +55,8 @@ export function Timeline({ end }: { end: string | null | undefined }) {
         />
         <div className="muted small" aria-hidden>
           <span>0</span>
-          <span className="wide-only">{duration(length / 2)}</span>
-          <span>{duration(length)}</span>
+          <span className="wide-only">{isEven ? duration((last - first) / 2) : "Long pauses are shortened"}</span>
+          <span>{duration(last - first)}</span>
         </div>
       </div>
       <VirtualList label="Instances" items={shown} rowHeight={28}>
@@ -67,7 +73,7 @@ export function Timeline({ end }: { end: string | null | undefined }) {
               <span className="clip">{node.name}</span>
             </span>
             <span className="span-track" data-tone={phases[node.phase].tone} data-idle={!node.attempts}>
-              <span style={{ left: share(from - first), width: share(to - from) }} />
+              <span style={{ left: share(first, from), width: share(from, to) }} />
             </span>
             <span className="muted small">{duration(to - from)}</span>
           </button>

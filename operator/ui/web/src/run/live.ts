@@ -18,7 +18,7 @@ export function updated(run: LiveRun | undefined, updates: Update[]): LiveRun | 
   const instances = new Map(run?.instances);
   let latest = run;
   for (const { whole, view } of updates) {
-    const { nodes = [], ...rest } = view;
+    const { nodes, ...rest } = view;
     if (whole) instances.clear();
     for (const node of nodes) instances.set(node.name, node);
     latest = { ...rest, instances };

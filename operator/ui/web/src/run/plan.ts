@@ -7,7 +7,7 @@ export function useGraph(run: RunRef, plan: string | null | undefined) {
   return useQuery({
     queryKey: ["graph", run.project, plan],
     queryFn: async () =>
-      (await unwrap(api.GET("/api/projects/{project}/runs/{run}/graph", { params: { path: run } }))).nodes ?? [],
+      (await unwrap(api.GET("/api/projects/{project}/runs/{run}/graph", { params: { path: run } }))).nodes,
     enabled: Boolean(plan),
     staleTime: Infinity,
   });

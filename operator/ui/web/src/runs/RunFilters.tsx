@@ -65,7 +65,7 @@ export function RunFilters({
           checked={Boolean(deleted)}
           onChange={({ target }) => onChange({ deleted: target.checked ? "true" : "" })}
         />
-        Deleted
+        Only deleted
       </label>
     </div>
   );

@@ -35,7 +35,8 @@ export function RunTable({ runs }: { runs: RunSummary[] }) {
 
 function Row({ run }: { run: RunSummary }) {
   const project = useProject();
-  const status = run.waitingFor ?? run.message ?? undefined;
+  // The deadline is a raw timestamp here. The run's own page has it in words.
+  const status = run.waitingFor?.replace(/, until \S+Z$/, "") ?? run.message ?? undefined;
   const created = run.createdAt ?? run.startedAt;
   return (
     <tr>

@@ -58,7 +58,7 @@ export function RunsPage() {
         onChange={setFilter}
       />
       <Loaded query={runs}>
-        {({ items = [], total, next }) => (
+        {({ items, total, next }) => (
           <>
             <div className="card">{items.length > 0 ? <RunTable runs={items} /> : nothing}</div>
             {total > 0 && (

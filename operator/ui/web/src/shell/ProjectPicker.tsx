@@ -31,7 +31,7 @@ export function ProjectPicker() {
 
 /** People may have rights in a namespace without the right to list them, so any name can be typed. */
 function Projects({ onClose }: { onClose: () => void }) {
-  const { projects = [] } = useSession();
+  const { projects } = useSession();
   const [text, setText] = useState("");
   const navigate = useNavigate();
   const section = useLocation().pathname.split("/")[1];

@@ -24,7 +24,7 @@ const sections = [
 export function Sidebar() {
   const { mode, user, version } = useSession();
   const project = useProject();
-  const waiting = useInbox().data?.items?.length ?? 0;
+  const waiting = useInbox().data?.items.length ?? 0;
   const signOut = useMutation({ mutationFn: endSession, onSuccess: () => location.assign("/") });
   return (
     <header className="sidebar">

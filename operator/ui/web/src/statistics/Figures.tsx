@@ -1,16 +1,26 @@
 import type { ReactNode } from "react";
-import type { WorkflowStatistics } from "../api/types";
+import type { Rate, WorkflowStatistics } from "../api/types";
 import type { Tone } from "../components/Badge";
 import { Meter } from "../components/Meter";
 import { count, dollars, plural } from "../format/numbers";
-import { NONE, type Rate, rate, seconds } from "./rates";
+import { NONE, rate, seconds } from "./rates";
 
 export function Figures({ of }: { of: WorkflowStatistics }) {
   return (
     <div className="figures">
-      <RateFigure label="Verified completion" tone="good" share={of.verifiedCompletion} among="finished runs" />
-      <RateFigure label="Recovery" tone="busy" share={of.recovery} among="runs with a failure" />
-      <RateFigure label="Escalation" tone="warn" share={of.escalation} among="runs" />
+      <RateFigure
+        label="Verified completion"
+        tone="good"
+        share={of.verifiedCompletion}
+        among="ended runs passed every check"
+      />
+      <RateFigure label="Recovery" tone="busy" share={of.recovery} among="runs that needed recovery succeeded" />
+      <RateFigure
+        label="Escalation"
+        tone="warn"
+        share={of.escalation}
+        among="runs needed a person other than at a gate"
+      />
       <Figure label="Median time" value={seconds(of.medianSeconds)} note={`95% within ${seconds(of.p95Seconds)}`} />
       <Figure
         label="Review load"

@@ -4,7 +4,7 @@ import { Meter } from "../components/Meter";
 import { count, plural } from "../format/numbers";
 import { FailureText } from "../run/Outcome";
 
-export function RepeatedFailures({ of: { repeatedFailures = [], runs } }: { of: WorkflowStatistics }) {
+export function RepeatedFailures({ of: { repeatedFailures, runs } }: { of: WorkflowStatistics }) {
   return (
     <Card title="Repeated failures" flush>
       {repeatedFailures.length === 0 ? (

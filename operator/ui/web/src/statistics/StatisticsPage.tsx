@@ -9,7 +9,7 @@ import { Page } from "../components/Page";
 import { useAddress } from "../shell/address";
 import { useProject } from "../shell/project";
 import { Comparison } from "./Comparison";
-import { everyDay } from "./days";
+
 import { Figures } from "./Figures";
 import { RepeatedFailures } from "./RepeatedFailures";
 import { UseOverTime } from "./UseOverTime";
@@ -38,7 +38,7 @@ export default function StatisticsPage() {
   return (
     <Page title="Statistics" actions={period}>
       <Loaded query={statistics}>
-        {({ from, to, workflows = [], omitted = [] }) => {
+        {({ workflows, omitted }) => {
           const busiest = workflows.toSorted((a, b) => b.runs - a.runs);
           const chosen = busiest.find((it) => it.workflow === address.workflow) ?? busiest[0];
           return (
@@ -53,7 +53,7 @@ export default function StatisticsPage() {
                   />
                   <h2 className="statistics-title">{chosen.workflow}</h2>
                   <Figures of={chosen} />
-                  <UseOverTime days={everyDay(chosen.days ?? [], from, to)} />
+                  <UseOverTime days={chosen.days} />
                   <RepeatedFailures of={chosen} />
                 </>
               ) : (

@@ -1,6 +1,6 @@
+import type { Day } from "../api/types";
 import { compact, count, dollars } from "../format/numbers";
 import { BarChart } from "./BarChart";
-import type { Day } from "./days";
 
 const dayFormat = new Intl.DateTimeFormat("en", { month: "short", day: "numeric", timeZone: "UTC" });
 
@@ -12,8 +12,8 @@ export function UseOverTime({ days }: { days: Day[] }) {
     values: days.map(read),
   });
   const runs = [
-    series("Succeeded", "--good", (it) => it.succeeded),
-    series("Failed", "--bad", (it) => it.failed),
+    series("Succeeded", "--good-fill", (it) => it.succeeded),
+    series("Failed", "--bad-fill", (it) => it.failed),
     series("Other", "--line-strong", (it) => it.runs - it.succeeded - it.failed),
   ];
   return (
@@ -29,13 +29,13 @@ export function UseOverTime({ days }: { days: Day[] }) {
       <BarChart
         title="Tokens a day"
         labels={labels}
-        series={[series("Tokens", "--busy", (it) => it.tokens)]}
+        series={[series("Tokens", "--busy-fill", (it) => it.tokens)]}
         format={compact}
       />
       <BarChart
         title="Decisions a day"
         labels={labels}
-        series={[series("Decisions", "--warn", (it) => it.decisions)]}
+        series={[series("Decisions", "--warn-fill", (it) => it.decisions)]}
         format={count}
       />
     </div>

@@ -1,8 +1,6 @@
-import type { WorkflowStatistics } from "../api/types";
+import type { Rate } from "../api/types";
 import { percent } from "../format/numbers";
 import { duration } from "../format/time";
-
-export type Rate = WorkflowStatistics["recovery"];
 
 /** What stands for a figure that has nothing to rest on. It is not zero. */
 export const NONE = "–";
