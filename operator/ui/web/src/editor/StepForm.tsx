@@ -7,7 +7,7 @@ import { inProject } from "../shell/links";
 import { useProject } from "../shell/project";
 import { errorAt, useForm } from "./form/context";
 import { NameInput } from "./form/NameInput";
-import { Picker } from "./form/Picker";
+import { openFirst, Picker } from "./form/Picker";
 import { asRecord, labelOf, type RecordShape, usualFields } from "./form/shape";
 import { Record } from "./form/Value";
 import type { Workflow } from "./useWorkflow";
@@ -60,7 +60,12 @@ export function StepForm({ workflow, step, shape }: Props) {
       {(loops.length > 0 || scope) && (
         <Field label="Inside" error={errorAt(form, [...path, "inside"])}>
           {(control) => (
-            <select {...control} value={scope} onChange={({ target }) => workflow.move(name, target.value)}>
+            <select
+              {...control}
+              value={scope}
+              onKeyDown={openFirst}
+              onChange={({ target }) => workflow.move(name, target.value)}
+            >
               {[...new Set(["", ...loops, scope])].map((it) => (
                 <option key={it} value={it}>
                   {it || "No loop"}

@@ -1,5 +1,5 @@
 import { Play } from "lucide-react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 import { Button } from "../components/Button";
 import { Tabs } from "../components/Tabs";
 import { StartRun } from "../runs/StartRun";
@@ -8,6 +8,7 @@ import { Graph } from "./canvas/Graph";
 import { Palette } from "./canvas/Palette";
 import "./editor.css";
 import { type Form, FormContext } from "./form/context";
+import { inputSchema } from "./form/inputSchema";
 import { ResourceName } from "./form/ResourceName";
 import { asRecord } from "./form/shape";
 import { Record } from "./form/Value";
@@ -28,6 +29,9 @@ export function WorkflowEditor({ opening, shape }: EditorProps) {
   const nodeShape = asRecord(shape.fields.nodes?.type === "list" ? shape.fields.nodes.item : undefined);
   const [isFrozen, isUnsaved] = [Boolean(editing.flaw), editing.isDirty || editing.isNew];
 
+  const pane = useRef<HTMLElement>(null);
+  const focusForm = () => requestAnimationFrame(() => pane.current?.querySelector("input")?.focus());
+
   function show({ node }: Diagnostic) {
     const at = steps.find(({ name }) => name === node);
     if (at) select(at.index);
@@ -43,7 +47,7 @@ export function WorkflowEditor({ opening, shape }: EditorProps) {
           <ResourceName />
           <Record
             path={["spec"]}
-            shape={shape}
+            shape={{ ...shape, fields: { ...shape.fields, inputSchema } }}
             usual={["envelope", "outputs"]}
             omit={["nodes"]}
             more="Add input, a workspace or triggers"
@@ -79,8 +83,8 @@ export function WorkflowEditor({ opening, shape }: EditorProps) {
         </Button>
       }
     >
-      <Graph workflow={workflow} diagnostics={editing.check.diagnostics} />
-      <section className="form-pane" aria-label="Form">
+      <Graph workflow={workflow} diagnostics={editing.check.diagnostics} onOpen={focusForm} />
+      <section ref={pane} className="form-pane" aria-label="Form">
         <FormContext value={form}>
           <Tabs
             label="What to edit"

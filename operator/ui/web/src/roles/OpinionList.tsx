@@ -95,7 +95,7 @@ function NewOpinion({ onAdd, onClose }: { onAdd: (title: string, guidance: strin
   const [title, setTitle] = useState("");
   const [guidance, setGuidance] = useState("");
   return (
-    <div role="group" aria-label="New opinion" className="opinion stack">
+    <div role="group" aria-label="New opinion" data-pending className="opinion stack">
       <Field label="Title">
         {/* oxlint-disable-next-line jsx-a11y/no-autofocus -- It takes the place of the button that had the focus. */}
         {(control) => <input {...control} autoFocus value={title} onChange={({ target }) => setTitle(target.value)} />}

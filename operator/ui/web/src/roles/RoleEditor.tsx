@@ -1,12 +1,12 @@
-import { GitCompare, RotateCcw } from "lucide-react";
+import { GitCompare, Plus, RotateCcw, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Badge } from "../components/Badge";
-import { Button } from "../components/Button";
+import { Button, IconButton } from "../components/Button";
 import { useDefinitions } from "../editor/api";
 import { type Form, FormContext, useForm } from "../editor/form/context";
 import { Hint } from "../editor/form/Hint";
 import { ResourceName } from "../editor/form/ResourceName";
-import { labelOf, type Shape } from "../editor/form/shape";
+import { blank, labelOf, type Shape } from "../editor/form/shape";
 import { Value } from "../editor/form/Value";
 import { Frame } from "../editor/editing/Frame";
 import type { EditorProps } from "../editor/editing/Opened";
@@ -83,7 +83,7 @@ export function RoleEditor({ opening, shape }: EditorProps) {
         )
       }
     >
-      <nav className="role-index" aria-label="Sections">
+      <nav className="role-index" aria-label="Sections of the role">
         {parts.map(({ title, keys }) => (
           <div key={title}>
             <p className="caption">{title}</p>
@@ -146,6 +146,10 @@ interface SectionProps {
 
 function Section({ name, shape, original, onEnter, children }: SectionProps) {
   const form = useForm();
+  const path = ["spec", name];
+  /** Emptying its fields would not take it away, since some are required. */
+  const isWhole = shape.type === "record" && shape.required.length > 0;
+  const isSet = form.get(path) !== undefined;
   return (
     <div id={`section-${name}`} className="role-section stack" tabIndex={-1} onFocus={onEnter}>
       <div>
@@ -158,18 +162,34 @@ function Section({ name, shape, original, onEnter, children }: SectionProps) {
                 look="quiet"
                 icon={RotateCcw}
                 aria-label={`Reset ${labelOf(name)}`}
-                onClick={() => form.set(["spec", name], original[name])}
+                onClick={() => form.set(path, original[name])}
               >
                 Reset
               </Button>
             </>
+          )}
+          {isWhole && isSet && (
+            <IconButton icon={X} label={`Remove ${labelOf(name)}`} onClick={() => form.set(path, undefined)} />
           )}
         </div>
         <p className="muted small">
           <Hint text={shape.about} />
         </p>
       </div>
-      {children}
+      {isWhole && !isSet ? (
+        <div>
+          <Button
+            look="quiet"
+            icon={Plus}
+            aria-label={`Add ${labelOf(name)}`}
+            onClick={() => form.set(path, blank(shape))}
+          >
+            Add
+          </Button>
+        </div>
+      ) : (
+        children
+      )}
     </div>
   );
 }

@@ -17,8 +17,15 @@ import { BoxContext, StepBox } from "./StepBox";
 
 const nodeTypes = { box: StepBox };
 
+interface Props {
+  workflow: Workflow;
+  diagnostics: Diagnostic[];
+  /** Enter was pressed on a step, which also selects it. */
+  onOpen: () => void;
+}
+
 /** The steps, laid out from their edges. A manifest stores no positions, so there are none to drag. */
-export function Graph({ workflow, diagnostics }: { workflow: Workflow; diagnostics: Diagnostic[] }) {
+export function Graph({ workflow, diagnostics, onOpen }: Props) {
   const { steps, links, step, link, select } = workflow;
   // Typing in a field leaves the shape as it is, and so costs no layout.
   const shape = JSON.stringify([steps.map((it) => ({ ...it, node: {} })), links]);
@@ -52,9 +59,11 @@ export function Graph({ workflow, diagnostics }: { workflow: Workflow; diagnosti
       );
   }
 
-  function press({ key }: KeyboardEvent) {
+  function press({ key, target, currentTarget }: KeyboardEvent<HTMLElement>) {
+    if (key === "Enter" && (target as Element).closest(".box")) onOpen();
     if (key === "Escape") select(undefined);
     if (key !== "Delete" && key !== "Backspace") return;
+    currentTarget.focus();
     if (step) workflow.remove(step.name);
     if (link) workflow.disconnect(link);
   }

@@ -160,6 +160,9 @@ function useShortcuts(actions: Record<string, () => void>) {
   const press = useEffectEvent((event: KeyboardEvent) => {
     const action = actions[event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase()];
     if (!action || !(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector("dialog[open]")) return;
+    // Typing that has not reached the draft is the browser's to undo.
+    const [target] = event.composedPath();
+    if (action !== actions.s && target instanceof Element && target.closest("[data-pending], .cm-panels")) return;
     event.preventDefault();
     action();
   });

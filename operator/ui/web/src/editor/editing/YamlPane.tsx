@@ -2,6 +2,7 @@ import { setDiagnostics } from "@codemirror/lint";
 import { Annotation } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
+import { useSession } from "../../shell/project";
 import { dressedLike, plain, rangeOf } from "../yaml/text";
 import type { Path } from "../yaml/value";
 import { extensions, spotlight } from "./codemirror";
@@ -81,7 +82,18 @@ export function YamlPane({ draft, shown, jump }: Props) {
     view.current.focus();
   }, [jump]);
 
-  return <div ref={host} className="yaml-pane" />;
+  const mayLoseComments = useSession().mode !== "local" && /(^|\s)(# |&\w)/.test(text);
+  return (
+    <div className="yaml-pane">
+      <div ref={host} />
+      {mayLoseComments && (
+        <p className="muted small">
+          On a cluster, comments and anchors last only until another tool changes this object. To keep them, export it
+          to git.
+        </p>
+      )}
+    </div>
+  );
 }
 
 /** Replaces only the stretch that differs, so that the cursor and the scroll position stay. */

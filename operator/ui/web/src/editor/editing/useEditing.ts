@@ -60,7 +60,9 @@ export function useEditing({ collection, stored: opened, text: start }: Opening)
         if (statusOf(failure) !== 404 || !over) throw failure;
       });
       if (current)
-        return current.yaml === over?.yaml && current.version !== over.version ? put(current) : setConflict(current);
+        return over && current.yaml === over.yaml && current.version !== over.version
+          ? put(current)
+          : setConflict(current);
       setStored(undefined);
       throw new Error("It has been deleted since you opened it. Save again to bring it back.", { cause: error });
     }

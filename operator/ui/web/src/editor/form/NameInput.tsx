@@ -15,6 +15,7 @@ export function NameInput({ value, onCommit, ...input }: Props) {
   return (
     <input
       {...input}
+      data-pending={typed === undefined ? undefined : true}
       spellCheck={false}
       value={typed ?? value}
       onChange={({ target }) => setTyped(target.value)}

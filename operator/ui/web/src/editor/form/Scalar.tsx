@@ -129,6 +129,7 @@ function Text({ path, shape, label, onEmpty, control }: ValueProps & { control: 
         {...common}
         spellCheck={false}
         autoComplete="off"
+        placeholder={suggestions.length > 0 ? "Choose or type" : undefined}
         list={suggestions.length > 0 ? `${control.id}-list` : undefined}
       />
       <datalist id={`${control.id}-list`}>

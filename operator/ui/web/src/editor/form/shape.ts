@@ -78,12 +78,10 @@ export function blank(shape: Shape): unknown {
       return shape.options[0]?.word;
     case "list":
       return [];
-    case "record":
-      return Object.fromEntries(
-        Object.entries(shape.fields)
-          .filter(([key]) => shape.required.includes(key))
-          .map(([key, it]) => [key, blank(it)]),
-      );
+    case "record": {
+      const keys = shape.required.toSorted((a, b) => Number(b === "name") - Number(a === "name"));
+      return Object.fromEntries(keys.map((key) => [key, shape.fields[key] && blank(shape.fields[key])]));
+    }
     default:
       return {};
   }
@@ -128,6 +126,7 @@ const USUAL = new Map(
     successCriteria: ["name", "statement", "check"],
     env: ["name", "value"],
     revise: ["to", "max"],
+    inputSchema: ["properties", "required"],
     envelope: ["maxCostUsd", "maxElapsed"],
     workspace: ["repository", "mode"],
     budget: ["maxCostUsd", "maxTurns"],

@@ -106,7 +106,7 @@ test.each([
 
 test("an expression is offered only what comes before it", () => {
   const workflow = spec("a-1, agent: {role: r}", "l, loop: {over: x}", "b, inside: l", "c, task: {}");
-  const library = { roles: [{ name: "r", outputs: ["note"] }], workflows: [] };
+  const library = { roles: [{ name: "r", inputs: [], outputs: ["note"], verdicts: [] }], workflows: [] };
   expect(suggest(workflow, library, ["spec", "nodes", 2, "when"], true)).toEqual([
     "iteration.index",
     "iteration.item",

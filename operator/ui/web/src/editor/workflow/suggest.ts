@@ -21,6 +21,7 @@ export function suggest(spec: Fields, library: Library, path: Path, isExpression
       : readable(spec, steps, library, step, key === "until");
   if (key === "role" || key === "judge" || key === "supervisor") return library.roles.map(({ name }) => name);
   if (key === "workflow") return library.workflows.map(({ name }) => name);
+  if (path[1] === "inputSchema" && key === "required") return inputsOf(spec);
   if (!step) return [];
   if (key === "with") return definitionOf(step, library)?.inputs ?? [];
   if (key === "verdict")
@@ -39,11 +40,15 @@ function readable(spec: Fields, steps: Step[], library: Library, step: Step | un
   );
   const loop = [...around][1];
   return [
-    ...Object.keys(fieldsOf(valueAt(spec, ["inputSchema", "properties"]))).map((name) => `input${selection(name)}`),
+    ...inputsOf(spec).map((name) => `input${selection(name)}`),
     ...(loop ? ["iteration.index", ...(valueAt(loop.node, ["loop", "over"]) ? ["iteration.item"] : [])] : []),
     ...visible.flatMap((it) => resultsOf(it, library).map((result) => `nodes${selection(it.name)}${result}`)),
     "run.name",
   ];
+}
+
+function inputsOf(spec: Fields): string[] {
+  return Object.keys(fieldsOf(valueAt(spec, ["inputSchema", "properties"])));
 }
 
 function resultsOf(step: Step, library: Library): string[] {
