@@ -103,6 +103,43 @@ gateway:
     # Such as [{name: public, namespace: gateways, sectionName: tls}].
     parentRefs: []
 
+# A dashboard that people sign in to. `remit ui` needs none of this.
+dashboard:
+  # Where people reach it, such as https://remit.example.com. Empty means that it is not installed.
+  url: ""
+  oidc:
+    # The provider, and the dashboard's client there, whose redirect URI is the url with /auth/callback.
+    issuer: ""
+    clientId: ""
+    # Besides openid. Many providers list groups only for a scope of that name.
+    scopes: [email]
+    usernameClaim: email
+    groupsClaim: groups
+    # What comes before each user and group in Kubernetes.
+    prefix: "oidc:"
+    # The provider's groups that count. Any other is dropped.
+    groups: []
+    # How long a sign-in lasts.
+    session: 8h
+    # Certificates in PEM, for a provider whose authority is private.
+    authorities: ""
+  # A Secret with `sessionKey`, 32 or more random bytes, and `clientSecret` unless the client is public.
+  secretName: remit-dashboard
+  # The only people that it may act as, by their usernameClaim. Empty means anyone.
+  users: []
+  # The namespaces to offer to those who have rights there. Empty means `namespaces`.
+  projects: []
+  replicas: 1
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+    limits: {memory: 512Mi}
+  # An Ingress for the url's host, in front of the Service remit-dashboard.
+  ingress:
+    enabled: false
+    className: ""
+    annotations: {}
+    tlsSecretName: ""
+
 # The pods of attempts and of pools.
 attempts:
   resources:

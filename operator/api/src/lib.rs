@@ -61,6 +61,7 @@ mod decision;
 mod envelope;
 mod event;
 mod failure;
+mod history;
 mod mcp;
 mod notify;
 mod permissions;
@@ -77,6 +78,7 @@ mod worker;
 mod workflow;
 
 pub use self::{
-    access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, event::*, failure::*, mcp::*,
-    notify::*, permissions::*, placement::*, role::*, run::*, status::*, trigger::*, value::*, worker::*, workflow::*,
+    access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, event::*, failure::*, history::*,
+    mcp::*, notify::*, permissions::*, placement::*, role::*, run::*, status::*, trigger::*, value::*, worker::*,
+    workflow::*,
 };

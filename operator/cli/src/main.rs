@@ -3,14 +3,13 @@
 mod cluster;
 mod commands;
 mod local;
-mod manifest;
 mod site;
 mod ui;
-mod waits;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use remit_client::{manifest, waits};
 
 use crate::{commands::Command, manifest::Problems};
 

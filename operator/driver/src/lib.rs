@@ -7,6 +7,7 @@ pub mod bundle;
 mod decisions;
 mod errands;
 mod evidence;
+mod history;
 mod host;
 mod journal;
 mod leases;
@@ -42,6 +43,7 @@ use tokio::sync::{Semaphore, mpsc, oneshot};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 pub use self::{
+    history::open_node,
     host::{Action, Host, HostError, RunKey},
     journal::open_run,
     news::News,

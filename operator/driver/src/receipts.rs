@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use remit_api::{
     Artifact, Digest, Failure, FailureClass, Output,
-    protocol::{Assignment, Change, Checkout, MAX_BUNDLE_BYTES, MAX_MODEL_CALLS, machine::MACHINE_PREFIX},
+    protocol::{
+        Assignment, Change, Checkout, MAX_BUNDLE_BYTES, MAX_DIFF_BYTES, MAX_MODEL_CALLS, machine::MACHINE_PREFIX,
+    },
     receipt::{Receipt, Statement},
     signing::{PublicKey, Signed},
 };
@@ -15,8 +17,8 @@ use crate::{evidence, unavailable};
 
 /// The largest size of each thing that the attempt may upload.
 pub fn upload_limits(assignment: &Assignment) -> impl Iterator<Item = u64> {
-    let bundle = may_commit(assignment).then_some(MAX_BUNDLE_BYTES);
-    assignment.contract.outputs.iter().map(Output::size_limit).chain(bundle)
+    let of_commit = may_commit(assignment).then_some([MAX_BUNDLE_BYTES, MAX_DIFF_BYTES]);
+    assignment.contract.outputs.iter().map(Output::size_limit).chain(of_commit.into_iter().flatten())
 }
 
 /// Even a reader makes a commit, if it has heads to merge.
@@ -41,6 +43,7 @@ pub fn open(signed: &Signed, key: &PublicKey, assignment: &Assignment) -> Result
         (receipt.commit.as_ref().is_none_or(is_commit), "names no commit id"),
         (heads.eq(&receipt.heads), "starts from other commits"),
         (change.is_none_or(|change| is_commit(&change.head.commit)), "names no commit id for its change"),
+        (change.and_then(|it| it.diff.as_ref()).is_none_or(|diff| diff.size <= MAX_DIFF_BYTES), "has too long a diff"),
         (change.is_none() || may_commit(assignment), "has a commit, which the attempt may not make"),
     ];
     checks.iter().find(|(holds, _)| !holds).map_or(Ok(receipt), |(_, cause)| Err(invalid(cause)))
@@ -105,6 +108,9 @@ pub async fn check(project: &Project, assignment: &Assignment, receipt: Receipt)
 }
 
 async fn with_size(project: &Project, change: Change) -> Result<(Change, u64), Refusal> {
+    if let Some(diff) = &change.diff {
+        fetch(project, diff, false).await?;
+    }
     match project.artifact_size(&change.head.bundle).await {
         Err(StoreError::NotFound(_)) => {
             Err(Refusal::Invalid("the bundle of its commit is not in the store".to_owned()))

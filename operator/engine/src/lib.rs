@@ -65,7 +65,7 @@ pub use self::{
     run::{
         Action, AttemptEnd, AttemptResult, Changes, Checkpoint, Collection, Event, EventWatch, Fact, Need, NodeEnd,
         Notice, ObjectWatch, Period, Posting, Prospect, Recall, Refusal, Report, State, Step, Stint, Unpinned, World,
-        abandoned_status, advance, ended_status, longest_wait, unpinned_status,
+        abandoned_status, advance, decision::check_author, ended_status, longest_wait, unpinned_status,
     },
     value::check_object_name,
 };

@@ -10,7 +10,7 @@ use k8s_openapi::{
 use remit_api::{ClusterRule, Envelope, Provider, WorkerKind, protocol::Price};
 use remit_driver::{Settings, retention::Policy};
 use remit_engine::Limits;
-use serde::Deserialize;
+use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{storage::Storage, tenancy::Tenants};
 
@@ -106,14 +106,13 @@ struct Envelopes {
     ceilings: Envelope,
 }
 
-impl Config {
-    pub fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            anyhow::Ok(serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&fs::read(path)?))?)
-        };
-        read().with_context(|| format!("cannot read {}", path.display()))
-    }
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let read =
+        || anyhow::Ok(serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&fs::read(path)?))?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
 
+impl Config {
     pub fn driver_settings(&self) -> Settings {
         let limits = Limits { defaults: self.envelope.defaults.clone(), ceilings: self.envelope.ceilings.clone() };
         Settings { limits, prices: self.prices.clone() }

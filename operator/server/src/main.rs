@@ -16,6 +16,7 @@ mod config;
 mod connections;
 mod controllers;
 mod crds;
+mod dashboard;
 mod gateway;
 mod identity;
 mod leader;
@@ -31,7 +32,11 @@ mod telemetry;
 mod tenancy;
 mod triggers;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::{
+    io::{self, Write as _},
+    path::PathBuf,
+    process::ExitCode,
+};
 
 use anyhow::Result;
 use clap::Parser;
@@ -51,6 +56,14 @@ enum Command {
         #[arg(long, value_name = "FILE")]
         config: PathBuf,
     },
+    /// Serve the dashboard, with sign-in by OpenID Connect.
+    Dashboard {
+        /// The settings, as the chart writes them.
+        #[arg(long, value_name = "FILE")]
+        config: PathBuf,
+    },
+    /// Print the OpenAPI description of the dashboard's API.
+    Openapi,
     /// Write the CustomResourceDefinitions, one file each.
     Crds {
         /// The folder to write to.
@@ -72,11 +85,19 @@ fn run(command: Command) -> Result<()> {
     match command {
         Command::Crds { dir } => crds::write(&dir),
         Command::Serve { config } => {
-            let config = config::Config::read(&config)?;
+            let config: config::Config = config::read(&config)?;
             telemetry::logs::start(config.telemetry.log_format)?;
-            let runtime =
-                tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
-            runtime.block_on(serve::serve(config))
+            runtime()?.block_on(serve::serve(config))
         }
+        Command::Dashboard { config } => {
+            let config: dashboard::Config = config::read(&config)?;
+            telemetry::logs::start(config.log_format)?;
+            runtime()?.block_on(dashboard::serve(config))
+        }
+        Command::Openapi => Ok(writeln!(io::stdout(), "{:#}", remit_ui::openapi())?),
     }
+}
+
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()
 }

@@ -183,7 +183,7 @@ async fn close_ports(servers: JoinSet<io::Result<()>>, handle: &Handle<SocketAdd
     servers.join_all().await;
 }
 
-fn signals() -> io::Result<impl Future<Output = ()>> {
+pub fn signals() -> io::Result<impl Future<Output = ()>> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     Ok(async move {
         tokio::select! {
@@ -194,7 +194,7 @@ fn signals() -> io::Result<impl Future<Output = ()>> {
 }
 
 /// On both address families, where the kernel has both.
-fn listen(port: u16) -> Result<TcpListener> {
+pub fn listen(port: u16) -> Result<TcpListener> {
     let addresses: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
     let listener = TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on port {port}"))?;
     listener.set_nonblocking(true)?;

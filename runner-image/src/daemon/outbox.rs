@@ -154,7 +154,8 @@ impl Outbox {
         self.send_log(gateway).await?;
         let (signed, receipt) = self.receipt().map_err(failed)?;
         let outputs = receipt.artifacts.iter().map(|artifact| &artifact.digest);
-        for digest in outputs.chain(receipt.change.as_ref().map(|change| &change.head.bundle)) {
+        let diff = receipt.change.iter().flat_map(|change| &change.diff).map(|diff| &diff.digest);
+        for digest in outputs.chain(receipt.change.as_ref().map(|change| &change.head.bundle)).chain(diff) {
             let file = self.folder.join(digest.hex());
             if file.exists() {
                 gateway.upload(digest, &file).await?;

@@ -23,7 +23,8 @@ const CONFIG: &str = "\
 ";
 pub const IDENTITY: &str = "[user]\nname = Remit\nemail = noreply@remit.invalid\n";
 /// These outrank any `.gitattributes`, so a file has the bytes of its blob, and is never changed by being read back.
-const ATTRIBUTES: &str = "* -text -eol -ident -filter -working-tree-encoding\n";
+/// Nor can a worker hide its change from the diff by calling the file binary.
+const ATTRIBUTES: &str = "* -text -eol -ident -filter -working-tree-encoding !diff\n";
 /// Variables that other programs heed, each with the name under which git looks for the same.
 const SYNONYMS: [(&str, &str); 2] = [("HTTP_PROXY", "http_proxy"), ("SSL_CERT_FILE", "GIT_SSL_CAINFO")];
 

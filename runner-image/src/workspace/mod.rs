@@ -1,6 +1,7 @@
 //! A fresh checkout of a git repository, and the one commit that the runner makes of what a worker does in it.
 
 mod bundle;
+mod diff;
 mod git;
 mod history;
 mod name;
@@ -92,10 +93,11 @@ impl<'a> Workspace<'a> {
         // git starts in the workspace, which a reader may have removed.
         tokio::fs::create_dir_all(git.job.workspace()).await.or_environment("enter the workspace")?;
         let head = git.send(self.base.as_deref(), commit, gateway).await?;
+        let diff = git.send_diff(self.base.as_deref().unwrap_or(EMPTY_TREE), &head.commit, gateway).await?;
         let summary = if changed.is_empty() { "the merge of earlier work".to_owned() } else { list(&changed) };
         git.job.log.write(LogKind::Runner, &format!("committed {}: {summary}", head.commit));
         let files = changed.iter().take(MAX_LISTED_FILES).map(|name| name.text().into_owned()).collect();
-        Ok(Some(Change { head, files, file_count: changed.len() as u64 }))
+        Ok(Some(Change { head, files, file_count: changed.len() as u64, diff: Some(diff) }))
     }
 
     /// The commit and its paths, if the worker changed any or had a conflict to resolve.

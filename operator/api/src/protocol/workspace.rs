@@ -2,12 +2,16 @@ use macro_rules_attribute::apply;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Forge, Rules, SecretKeyRef};
+use crate::{Artifact, Digest, Forge, Rules, SecretKeyRef};
 
 /// The name under which status lists the bundle of a node's commit among its artifacts. No output can have it.
 pub const BUNDLE: &str = "commit.bundle";
 /// The most bytes in the bundle of a [`Head`].
 pub const MAX_BUNDLE_BYTES: u64 = 1 << 30;
+/// As [`BUNDLE`], for the diff from the run's base to that commit.
+pub const DIFF: &str = "commit.diff";
+/// The most bytes in that diff. A longer one is cut, and says so.
+pub const MAX_DIFF_BYTES: u64 = 2 << 20;
 /// The most paths that a [`Change`] lists.
 pub const MAX_LISTED_FILES: usize = 1000;
 
@@ -53,6 +57,8 @@ pub struct Change {
     pub files: Vec<String>,
     /// How many it changed.
     pub file_count: u64,
+    /// The unified diff from the checkout's `commit` to it, for reviewers who have no clone.
+    pub diff: Option<Artifact>,
 }
 
 /// An effect on the checkout's repository. It publishes the one head, or else the checkout's `commit`.

@@ -2,12 +2,12 @@
 
 mod dot;
 mod mermaid;
-mod picture;
 mod text;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use remit_client::picture;
 use remit_engine::{Plan, Reference};
 
 use super::{run::default_workflow, start};

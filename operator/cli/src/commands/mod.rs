@@ -4,6 +4,7 @@ mod artifacts;
 mod catalog;
 mod ci;
 mod control;
+mod dashboard;
 mod decide;
 mod drive;
 mod emit;
@@ -71,6 +72,8 @@ pub enum Command {
     Resume(control::Resume),
     /// Start a run again, reusing its finished work
     Retry(retry::Retry),
+    /// Open the dashboard
+    Ui(dashboard::Ui),
     /// Install the catalog's roles and workflows, and keep them current
     #[command(subcommand)]
     Catalog(catalog::Command),
@@ -103,6 +106,7 @@ impl Command {
             Self::Suspend(command) => command.execute().await,
             Self::Resume(command) => command.execute().await,
             Self::Retry(command) => Box::pin(command.execute()).await,
+            Self::Ui(command) => Box::pin(command.execute()).await,
             Self::Catalog(command) => Box::pin(command.execute()).await,
             Self::Runner(command) => Box::pin(command.execute()).await,
         }

@@ -1,12 +1,13 @@
 use anyhow::{Result, ensure};
 use kube::ResourceExt;
-use remit_api::{RetryOf, WorkflowRun, WorkflowRunSpec};
+use remit_api::WorkflowRun;
+use remit_client::runs;
 use remit_engine::Library;
 
-use super::{run, start, submit};
+use super::{drive::drive, run, start, submit};
 use crate::{
     Exit,
-    local::Home,
+    local::{Home, Session},
     manifest::{Manifests, Secrets},
     site::{Site, SiteArgs},
     ui::{self, FormatArgs, report, table},
@@ -39,12 +40,10 @@ impl Retry {
         ensure!(waits::phase(&earlier).is_finished(), "the run {} has not ended; `{cancel}` ends it", self.run);
         let is_latest = site.run(&earlier.name_any()).await?.uid() == earlier.uid();
         ensure!(is_latest, "a later run has the name {}, and a retry names its run by that", earlier.name_any());
-        let retry_of = Some(RetryOf { run: earlier.name_any(), from: self.from });
-        let mut run =
-            start::unnamed(WorkflowRunSpec { retry_of, cause: None, suspend: false, cancel: false, ..earlier.spec });
+        let mut run = runs::retry(earlier, self.from);
         run.metadata.name = self.name;
         let run = match &site {
-            Site::Local(home) => retry_here(home, &self.run, run).await?,
+            Site::Local(home) => drive(retry_here(home, &self.run, run).await?).await?,
             Site::Cluster(cluster) if self.no_wait => {
                 return submit::announce(&cluster.create(&run).await?, self.output.format);
             }
@@ -56,7 +55,7 @@ impl Retry {
 }
 
 /// As on a cluster, a retry sees the definitions as they are now, so that a mended workflow can be tried.
-async fn retry_here(home: &Home, earlier: &str, run: WorkflowRun) -> Result<WorkflowRun> {
+pub async fn retry_here(home: &Home, earlier: &str, run: WorkflowRun) -> Result<Session> {
     let origin = home.folder(earlier)?.origin()?;
     let manifests = if !origin.sources.is_empty() && origin.sources.iter().all(|source| source.exists()) {
         Manifests::load(&origin.sources)?

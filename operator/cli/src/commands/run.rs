@@ -50,7 +50,7 @@ impl Run {
         let lasting = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir());
         let sources = self.paths.iter().map(lasting).collect::<Option<_>>().unwrap_or_default();
         let directory = std::env::current_dir().context("cannot find the current folder")?;
-        let run = launch(&home, run, manifests, sources, directory).await?;
+        let run = drive(launch(&home, run, manifests, sources, directory).await?).await?;
         report::conclude(&Site::Local(home), &run, self.output.format).await
     }
 
@@ -102,14 +102,14 @@ pub fn admit(home: &Home, spec: &WorkflowRunSpec, manifests: &Manifests, documen
     Ok(())
 }
 
-/// Stores an admitted run, and drives it as far as it goes.
+/// Stores an admitted run, and sets it going.
 pub async fn launch(
     home: &Home,
     run: WorkflowRun,
     manifests: Manifests,
     sources: Vec<PathBuf>,
     directory: PathBuf,
-) -> Result<WorkflowRun> {
+) -> Result<Session> {
     let Manifests { library: Library { workflows, roles }, secrets, .. } = manifests;
     let name = run.metadata.name.clone().unwrap_or_else(|| {
         let prefix = run.metadata.generate_name.as_deref().unwrap_or_default();
@@ -119,5 +119,5 @@ pub async fn launch(
     home.prepare()?;
     let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files: secrets.files() })?;
     ui::note(format_args!("Run {name} started"));
-    drive(Session::start(home, lock, secrets.values()).await?).await
+    Session::start(home, lock, secrets.values()).await
 }

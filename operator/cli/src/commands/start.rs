@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use remit_api::{Json, RoleRef, WorkflowRef, WorkflowRun, WorkflowRunSpec};
+pub use remit_client::runs::{subject, unnamed};
 
-use crate::manifest::{Document, as_stored, check_name, name_prefix};
+use crate::manifest::{Document, as_stored, check_name};
 
 #[derive(clap::Args)]
 pub struct StartArgs {
@@ -54,15 +55,4 @@ pub fn run_of(workflow: Option<String>, role: Option<String>) -> WorkflowRun {
         role_ref: role.map(|name| RoleRef { name }),
         ..WorkflowRunSpec::default()
     })
-}
-
-pub fn unnamed(spec: WorkflowRunSpec) -> WorkflowRun {
-    let metadata = kube::api::ObjectMeta { generate_name: Some(name_prefix(subject(&spec))), ..Default::default() };
-    WorkflowRun { metadata, spec, status: None }
-}
-
-/// The name of the workflow or role that a run runs.
-pub fn subject(spec: &WorkflowRunSpec) -> &str {
-    let workflow = spec.workflow_ref.as_ref().map(|workflow| &workflow.name);
-    workflow.or(spec.role_ref.as_ref().map(|role| &role.name)).map_or("run", String::as_str)
 }

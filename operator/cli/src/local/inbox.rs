@@ -21,6 +21,7 @@ const ANSWER: &str = "answer";
 pub enum Request {
     Decide { decision: Box<DecisionSpec>, author: String },
     Suspend,
+    Resume,
     Cancel,
 }
 

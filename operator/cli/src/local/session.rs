@@ -57,6 +57,7 @@ impl Session {
         let result = match request {
             Request::Decide { decision, author } => session.decide_suspended(decision, author).await,
             Request::Suspend => session.suspend_and_wait().await,
+            Request::Resume => session.host.amend(|spec| spec.suspend = false).await,
             Request::Cancel => session.cancel_and_wait(actions).await,
         };
         session.close().await;
@@ -106,8 +107,9 @@ impl Session {
 
     pub async fn apply(&self, request: &Request) -> Result<()> {
         match request {
-            Request::Suspend => {
-                self.host.amend(|spec| spec.suspend = true).await?;
+            Request::Suspend | Request::Resume => {
+                let suspend = matches!(request, Request::Suspend);
+                self.host.amend(move |spec| spec.suspend = suspend).await?;
                 self.wake();
             }
             Request::Cancel => {

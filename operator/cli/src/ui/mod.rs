@@ -19,6 +19,8 @@ use std::{
 use anyhow::Result;
 use clap::ValueEnum;
 use remit_api::DecisionAction;
+use remit_client::text::is_unsafe;
+pub use remit_client::text::{count, note, one_line, plain};
 use serde::Serialize;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -61,26 +63,6 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     print(escape_json(&serde_json::to_string_pretty(value)?))
 }
 
-/// Writes a line to standard error. If that fails, there is nowhere left to say so.
-pub fn note(text: impl Display) {
-    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
-}
-
-/// Whether a character could move the cursor, restyle the terminal or reorder what it shows.
-fn is_unsafe(c: char) -> bool {
-    (c.is_control() && !matches!(c, '\n' | '\t')) || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-/// Someone else's text, made safe for a terminal.
-pub fn plain(text: &str) -> String {
-    console::strip_ansi_codes(text).replace(is_unsafe, "")
-}
-
-/// As [`plain`], and unable to pass for a line of ours.
-pub fn one_line(text: &str) -> String {
-    plain(text).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 /// The same JSON value, safe for a terminal.
 fn escape_json(json: &str) -> String {
     let escape = |part: &str| match part.chars().next_back().filter(|&last| is_unsafe(last)) {
@@ -88,11 +70,6 @@ fn escape_json(json: &str) -> String {
         None => part.to_owned(),
     };
     json.split_inclusive(is_unsafe).map(escape).collect()
-}
-
-/// `1 error`, `2 errors`.
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 /// How the user called this program.

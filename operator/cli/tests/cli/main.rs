@@ -4,6 +4,7 @@
 mod agents;
 mod bundles;
 mod catalog;
+mod dashboard;
 mod data;
 mod decisions;
 mod events;

@@ -167,7 +167,7 @@ impl Running {
         })
     }
 
-    fn stream(&self, name: &str) -> Vec<u8> {
+    pub fn stream(&self, name: &str) -> Vec<u8> {
         fs::read(self.streams.path().join(name)).unwrap()
     }
 }

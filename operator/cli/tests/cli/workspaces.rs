@@ -5,7 +5,7 @@ use remit_api::FailureClass;
 use crate::sandbox::{Sandbox, resource};
 
 /// `WRITE(script)` is a task that may change the repository `app`, which has one commit and an edit that is not in it.
-fn with_repository(mode: &str, nodes: &str) -> Sandbox {
+pub fn with_repository(mode: &str, nodes: &str) -> Sandbox {
     let nodes = nodes
         .replace("WRITE(", "task: {permissions: {git: {scope: Write}}, command: [sh, -ec, '")
         .replace("READ(", "task: {command: [sh, -ec, '")

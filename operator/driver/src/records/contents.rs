@@ -209,5 +209,6 @@ impl Survey<'_> {
 pub(crate) fn outputs_of(receipt: &[u8]) -> Vec<Digest> {
     let read = || serde_json::from_slice::<Signed>(receipt).ok()?.unverified::<Statement>().ok()?.into_receipt();
     let Some(receipt) = read() else { return Vec::new() };
-    receipt.artifacts.iter().map(|it| it.digest).chain(receipt.change.map(|change| change.head.bundle)).collect()
+    let (change, diff) = (receipt.change.as_ref(), receipt.change.as_ref().and_then(|change| change.diff.as_ref()));
+    receipt.artifacts.iter().chain(diff).map(|it| it.digest).chain(change.map(|change| change.head.bundle)).collect()
 }

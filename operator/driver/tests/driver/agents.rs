@@ -42,7 +42,7 @@ nodes:
 
 async fn commit(runner: &Runner, job: &Assignment, file: &str) -> Result<(), Refusal> {
     let head = Head { commit: MADE.into(), bundle: Digest::of(b"bundle") };
-    let change = Some(Change { head, files: vec![file.into()], file_count: 1 });
+    let change = Some(Change { head, files: vec![file.into()], file_count: 1, diff: None });
     let receipt = Receipt { commit: Some(BASE.into()), change, ..runner.receipt(job, &Answer::done()) };
     runner.complete(&job.attempt, runner.sign(receipt)).await
 }

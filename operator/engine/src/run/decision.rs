@@ -63,8 +63,8 @@ pub(super) fn vet(draft: &Draft, id: String, decision: DecisionSpec) -> Result<R
     Ok(Ruling { id, action, author, comment, value })
 }
 
-/// With no cluster there is nobody to vouch for a name or a group, so none is asked for.
-fn check_author(author: &Identity, action: DecisionAction, approvers: Option<&Approvers>) -> Result<(), String> {
+/// Why `author` may not take this action, if so. With no cluster there is nobody to vouch for a name or a group, so none is asked for.
+pub fn check_author(author: &Identity, action: DecisionAction, approvers: Option<&Approvers>) -> Result<(), String> {
     if !author.authenticated {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use remit_api::{Digest, NodePath};
+use remit_api::{Digest, Instances, NodePath, NodeStatus};
 use serde_json::{Value, json};
 
 use super::{Changes, Held, State};
@@ -13,9 +13,19 @@ impl Changes {
     pub fn touched(&self) -> impl Iterator<Item = &NodePath> {
         self.instances.keys()
     }
+
+    /// How these changes leave an instance, if they touch it, and whether it then has an attempt under way.
+    pub fn effect_on(&self, path: &NodePath) -> Option<(&NodeStatus, bool)> {
+        self.instances.get(path).map(|instance| (&instance.status, instance.live().is_some()))
+    }
 }
 
 impl State {
+    /// All of which status shows only a window.
+    pub fn without_window(&self) -> Instances {
+        Instances { nodes: self.nodes().cloned().collect(), supervision: self.supervision.clone() }
+    }
+
     /// What an instance has received, if it has started.
     pub fn input_of(&self, path: &NodePath) -> Option<Value> {
         self.node(path)?.started_at?;

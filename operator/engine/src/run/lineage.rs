@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use macro_rules_attribute::apply;
 use remit_api::{
     Artifact, Digest, Failure, FailureClass, OutputKind, WaitReason, WorkspaceMode,
-    protocol::{BUNDLE, Change, Checkout, Head},
+    protocol::{BUNDLE, Change, Checkout, DIFF, Head},
 };
 
 use super::{Activity, Frame, Site, draft::Draft, instance::Instance, slot::waiting, workspace::Place};
@@ -21,11 +21,18 @@ const MAX_HEADS: usize = 64;
 pub struct Made {
     /// The workspace that it belongs to.
     workspace: Digest,
-    pub(super) bundle: Artifact,
+    bundle: Artifact,
+    diff: Option<Artifact>,
     /// The run's own commits that it was made from.
     parents: Vec<String>,
     /// Greater than that of each parent, which bounds the search for an ancestor.
     depth: u64,
+}
+
+impl Made {
+    pub(super) fn artifacts(&self) -> impl Iterator<Item = &Artifact> {
+        [&self.bundle].into_iter().chain(&self.diff)
+    }
 }
 
 impl Instance {
@@ -174,7 +181,8 @@ impl Site<'_, '_> {
         // A merge may come out as one of its heads, or as a commit that another node has made of the same.
         if draft.made(&commit).is_none_or(|known| known.workspace != place.key) && !parents.contains(&commit) {
             let depth = 1 + parents.iter().filter_map(|it| Some(draft.made(it)?.depth)).max().unwrap_or(0);
-            let made = Made { workspace: place.key, bundle, parents: parents.clone(), depth };
+            let diff = change.diff.map(|diff| Artifact { name: DIFF.to_owned(), kind: OutputKind::File, ..diff });
+            let made = Made { workspace: place.key, bundle, diff, parents: parents.clone(), depth };
             draft.changes.made.insert(commit.clone(), made);
         }
         if place.mode == WorkspaceMode::Branch {
@@ -189,9 +197,10 @@ impl Site<'_, '_> {
     }
 
     fn show(&mut self, commit: String) {
-        let bundle = self.slot.draft.made(&commit).map(|made| made.bundle.clone());
+        let made = self.slot.draft.made(&commit).into_iter();
+        let artifacts: Vec<_> = made.flat_map(Made::artifacts).cloned().collect();
         let status = &mut self.slot.edit().status;
-        status.artifacts.extend(bundle);
+        status.artifacts.extend(artifacts);
         status.commit = Some(commit);
     }
 }

@@ -2,7 +2,7 @@
 
 use remit_api::{Artifact, Digest, NodeStatus, protocol::RunRef};
 
-use super::{Changes, status::stored_outputs};
+use super::{Changes, lineage::Made, status::stored_outputs};
 
 impl Changes {
     /// Adds the next changes, so that applying the sum is the same as applying one after the other.
@@ -54,7 +54,7 @@ impl Changes {
     pub fn artifacts(&self) -> impl Iterator<Item = Artifact> {
         let outputs =
             self.ledger.as_ref().and_then(|ledger| stored_outputs(ledger.outcome.as_ref()?.outputs.as_ref()?));
-        let bundles = self.made.values().map(|made| &made.bundle);
+        let bundles = self.made.values().flat_map(Made::artifacts);
         self.nodes()
             .flat_map(|node| &node.artifacts)
             .chain(bundles)

@@ -19,7 +19,7 @@ impl Sim {
     #[track_caller]
     pub fn commit(&mut self, node: &str, commit: &str) {
         let head = Head { commit: commit.into(), bundle: Digest::of(commit.as_bytes()) };
-        let change = Some((Change { head, files: vec!["file".into()], file_count: 1 }, 9));
+        let change = Some((Change { head, files: vec!["file".into()], file_count: 1, diff: None }, 9));
         self.report(node, Report { commit: Some("base".into()), change, ..Report::default() });
     }
 

@@ -18,10 +18,11 @@ use axum::{
 use jiff::Timestamp;
 use kube::{ResourceExt as _, api::ListParams};
 use remit_api::{
-    Digest, NodePath, NodeStatus, TICKET_HEADER, WorkflowRun,
+    Digest, Instances, NodeDetail, NodePath, TICKET_HEADER, WorkflowRun,
     protocol::{AttemptRef, LogBatch, RunRef},
+    signing::PublicKey,
 };
-use remit_driver::{Host as _, RunKey, open_run};
+use remit_driver::{Host as _, RunKey, open_node, open_run};
 use remit_store::{ByteStream, Shelf};
 use serde::Deserialize;
 use tokio::sync::Mutex;
@@ -44,6 +45,10 @@ pub fn routes() -> Router<Arc<Gateway>> {
         .route("/deleted", get(deleted))
         .route("/bundle", get(bundle))
         .route("/nodes", get(nodes))
+        .route("/instances", get(instances))
+        .route("/node", get(node))
+        .route("/plan", get(plan))
+        .route("/key", get(key))
         .route("/log", get(log))
         .route("/artifacts/{digest}", get(artifact))
         .route("/receipts/{digest}", get(receipt));
@@ -58,7 +63,7 @@ pub struct Contents {
     run: RunRef,
     journal: Option<Digest>,
     is_finished: bool,
-    nodes: Vec<NodeStatus>,
+    instances: Instances,
     /// The store is shared by a namespace, and a ticket is for one name.
     digests: HashSet<Digest>,
 }
@@ -69,6 +74,11 @@ struct LogQuery {
     attempt: u32,
     #[serde(default)]
     from: u32,
+}
+
+#[derive(Deserialize)]
+struct NodeQuery {
+    node: NodePath,
 }
 
 async fn record(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<Json<WorkflowRun>, Refused> {
@@ -95,7 +105,29 @@ async fn bundle(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<R
 }
 
 async fn nodes(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<Response, Refused> {
-    Ok(Json(&gateway.contents(&reader.run).await?.nodes).into_response())
+    Ok(Json(&gateway.contents(&reader.run).await?.instances.nodes).into_response())
+}
+
+async fn instances(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<Response, Refused> {
+    Ok(Json(&gateway.contents(&reader.run).await?.instances).into_response())
+}
+
+async fn node(
+    State(gateway): State<Arc<Gateway>>,
+    reader: Reader,
+    query: Result<Query<NodeQuery>, QueryRejection>,
+) -> Result<Json<Option<NodeDetail>>, Refused> {
+    Ok(Json(open_node(&gateway.store, &gateway.whole_run(&reader.run).await?, &query?.node).await?))
+}
+
+async fn plan(State(gateway): State<Arc<Gateway>>, Reader { run, .. }: Reader) -> Result<Bytes, Refused> {
+    let digest = gateway.whole_run(&run).await?.status.and_then(|status| status.plan);
+    let digest = digest.ok_or_else(|| Refused::new(StatusCode::NOT_FOUND, "the run has not been pinned"))?;
+    Ok(gateway.store.project(&run.namespace).get(Shelf::Plans, &digest).await?)
+}
+
+async fn key(State(gateway): State<Arc<Gateway>>, _: Reader) -> Json<PublicKey> {
+    Json(gateway.key)
 }
 
 async fn log(
@@ -168,7 +200,8 @@ impl Gateway {
             return Ok(contents);
         }
         let state = open_run(&self.store, &found).await?;
-        let nodes: Vec<_> = state.iter().flat_map(|state| state.nodes().cloned()).collect();
+        let instances = state.map(|state| state.without_window()).unwrap_or_default();
+        let nodes = &instances.nodes;
         let outputs = status.and_then(|status| status.outputs_artifact.as_ref());
         let artifacts = nodes.iter().flat_map(|node| &node.artifacts).chain(outputs);
         let digests = artifacts.map(|it| it.digest).chain(nodes.iter().filter_map(|node| node.receipt)).collect();
@@ -178,7 +211,7 @@ impl Gateway {
             .last_opened
             .lock()
             .await
-            .insert(Arc::new(Contents { run, journal, is_finished, nodes, digests }))
+            .insert(Arc::new(Contents { run, journal, is_finished, instances, digests }))
             .clone())
     }
 }

@@ -2,15 +2,12 @@
 
 use anyhow::Result;
 use console::style;
-use remit_catalog::{Conflict, Kind, Spec};
+use remit_catalog::{Conflict, Kind};
+use remit_client::text::in_order;
+pub use remit_client::text::yaml;
 use serde_json::Value;
 
 use crate::ui;
-
-pub fn yaml(value: &Value) -> Result<String> {
-    let options = serde_saphyr::ser_options! { compact_list_indent: false, folded_wrap_chars: 100 };
-    Ok(serde_saphyr::to_string_with_options(value, options)?)
-}
 
 /// A unified diff of two specs, each with its heading.
 pub fn patch(kind: Kind, (from, before): (&str, &Value), (to, after): (&str, &Value)) -> Result<String> {
@@ -24,13 +21,6 @@ pub fn patch(kind: Kind, (from, before): (&str, &Value), (to, after): (&str, &Va
         _ => format!("{line}\n"),
     });
     Ok(lines.collect())
-}
-
-/// The API server sorts the keys of a schema, and that is no difference.
-fn in_order(kind: Kind, spec: &Value) -> Value {
-    let mut sorted = spec.clone();
-    sorted.sort_all_objects();
-    Spec::read(kind, &sorted).map_or(sorted, |spec| spec.to_value())
 }
 
 pub fn conflict(conflict: &Conflict) -> Result<String> {

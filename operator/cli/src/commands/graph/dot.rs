@@ -37,7 +37,7 @@ fn declare(shape: &Shape) -> Vec<String> {
 }
 
 /// An edge cannot end on a cluster. It ends on a node inside, and is cut off at the border.
-fn arrow(Arrow { from, to, is_back, label }: &Arrow, by_id: &BTreeMap<&str, &Shape>) -> Option<String> {
+fn arrow(Arrow { from, to, is_back, label, .. }: &Arrow, by_id: &BTreeMap<&str, &Shape>) -> Option<String> {
     let (from, to) = (*by_id.get(from.id.as_str())?, *by_id.get(to.id.as_str())?);
     let tail = std::iter::successors(Some(from), |shape| shape.members.last()).last()?;
     let head = std::iter::successors(Some(to), |shape| shape.members.first()).last()?;

@@ -26,7 +26,7 @@ fn declare(shape: &Shape) -> Vec<String> {
     [title].into_iter().chain(members).chain(["end".to_owned()]).collect()
 }
 
-fn arrow(Arrow { from, to, is_back, label }: &Arrow) -> String {
+fn arrow(Arrow { from, to, is_back, label, .. }: &Arrow) -> String {
     let label = label.as_ref().map(|label| format!("|\"{}\"|", escape(label))).unwrap_or_default();
     format!("{} {}{label} {}", from.id, if *is_back { "-.->" } else { "-->" }, to.id)
 }

@@ -32,7 +32,7 @@ fn notes(shape: &Shape) -> Vec<String> {
     if let Some(first) = notes.first_mut().filter(|_| !needs.is_empty()) {
         *first = format!("{first}  ← {}", needs.join(", "));
     }
-    notes.extend(shape.arrows.iter().filter_map(|Arrow { from, to, is_back, label }| {
+    notes.extend(shape.arrows.iter().filter_map(|Arrow { from, to, is_back, label, .. }| {
         let (sign, other) = if *is_back { ('↺', to) } else { ('←', from) };
         Some(format!("{sign} {}: {}", other.name, label.as_ref()?))
     }));

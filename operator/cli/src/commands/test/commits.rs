@@ -27,6 +27,7 @@ pub fn made(assignment: &Assignment, named: Option<&str>) -> Result<Option<Chang
         head: Head { bundle: Digest::of(commit.as_bytes()), commit },
         files: Vec::new(),
         file_count: named.is_some().into(),
+        diff: None,
     }))
 }
 

@@ -104,7 +104,7 @@ impl Runner {
             input_digest: Digest::of_json(&assignment.input),
             commit: answer.base.clone(),
             heads: assignment.checkout.iter().flat_map(|it| &it.heads).map(|head| head.commit.clone()).collect(),
-            change: made.map(|head| Change { head, files: vec![], file_count: 0 }),
+            change: made.map(|head| Change { head, files: vec![], file_count: 0, diff: None }),
             agent_config: None,
             capabilities: vec![],
             observations: vec![],

@@ -1,0 +1,117 @@
+//! Definitions that are kept in files.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::{Mutex, PoisonError},
+};
+
+use anyhow::Context as _;
+use remit_api::{AgentRoleSpec, Digest, WorkflowSpec};
+use remit_catalog::{Holdings, Id, Kind, Object};
+use remit_client::text::yaml;
+use remit_ui::{Reason, Result, SOURCE};
+use serde_json::json;
+
+use crate::{
+    local::{Home, stage},
+    manifest::{Document, Manifests, Problems},
+};
+
+pub struct Files {
+    pub paths: Vec<PathBuf>,
+    /// Where new definitions go.
+    folder: PathBuf,
+    writing: Mutex<()>,
+}
+
+impl Files {
+    pub fn new(home: &Home, given: &[PathBuf]) -> anyhow::Result<Self> {
+        let resolve = |path: &PathBuf| path.canonicalize().with_context(|| format!("cannot read {}", path.display()));
+        let mut paths = given.iter().map(resolve).collect::<anyhow::Result<Vec<_>>>()?;
+        let folder =
+            paths.iter().find(|path| path.is_dir()).cloned().unwrap_or_else(|| home.path().join("definitions"));
+        if !paths.contains(&folder) {
+            fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+            paths.push(folder.clone());
+        }
+        Ok(Self { paths, folder, writing: Mutex::default() })
+    }
+
+    pub fn load(&self) -> Result<Manifests> {
+        Manifests::load(&self.paths).map_err(|problems| refusal(&problems.into()))
+    }
+
+    /// Each has its own text as its source, and the digest of that as its version.
+    pub fn holdings(&self) -> Result<Holdings> {
+        let manifests = self.load()?;
+        let workflows = manifests.library.workflows.keys().map(|name| Id { kind: Kind::Workflow, name: name.clone() });
+        let roles = manifests.library.roles.keys().map(|name| Id { kind: Kind::AgentRole, name: name.clone() });
+        let objects = workflows.chain(roles).filter_map(|id| Some((object(document(&manifests, &id)?, id.kind)?, id)));
+        Ok(Holdings(objects.map(|(object, id)| (id, object)).collect()))
+    }
+
+    /// Only that definition's part of its file changes.
+    pub fn store(&self, id: &Id, object: &Object) -> Result<()> {
+        let _writing = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        let (manifests, mut object) = (self.load()?, object.clone());
+        let (document, version) = (document(&manifests, id), object.metadata.resource_version.take());
+        if document.map(|it| Digest::of(own_text(it).as_bytes()).hex()) != version {
+            return Err(Reason::Conflict.because(format_args!("{id} has been changed since it was read")));
+        }
+        let source = object.metadata.annotations.as_mut().and_then(|it| it.remove(SOURCE));
+        let text = source.map_or_else(|| yaml(&object.manifest(id.kind)), Ok)?;
+        let text = format!("{}\n", text.strip_suffix('\n').unwrap_or(&text));
+        let Some(document) = document else {
+            let path = self.folder.join(format!("{}.yaml", id.to_string().replace('/', "-")));
+            return write(&path, &text, false);
+        };
+        let is_alone = Document::parse_one(own_text(document))
+            .ok()
+            .flatten()
+            .is_some_and(|it| it.text_at("kind") == document.text_at("kind"));
+        let path = document.file().filter(|path| is_alone && path.extension().is_none_or(|it| it != "json"));
+        let path =
+            path.ok_or_else(|| Reason::Invalid.because(format_args!("{id} is in a List or in JSON: edit its file")))?;
+        let (whole, part) = document.extent();
+        write(&path, &[&whole[..part.start], &text, &whole[part.end..]].concat(), true)
+    }
+}
+
+/// Problems are otherwise drawn for a terminal.
+pub fn refusal(error: &anyhow::Error) -> remit_ui::ApiError {
+    Reason::Invalid.because(error.downcast_ref().map_or_else(|| format!("{error:#}"), Problems::in_lines))
+}
+
+fn document<'m>(manifests: &'m Manifests, id: &Id) -> Option<&'m Document> {
+    manifests.definition(if id.kind == Kind::Workflow { "Workflow" } else { "AgentRole" }, &id.name)
+}
+
+fn own_text(document: &Document) -> &str {
+    let (whole, part) = document.extent();
+    whole.get(part).unwrap_or_default()
+}
+
+fn object(document: &Document, kind: Kind) -> Option<Object> {
+    let (mut metadata, spec) = match kind {
+        Kind::Workflow => document.resource::<WorkflowSpec>().map(|(metadata, spec)| (metadata, json!(spec))).ok()?,
+        Kind::AgentRole => document.resource::<AgentRoleSpec>().map(|(metadata, spec)| (metadata, json!(spec))).ok()?,
+    };
+    metadata.resource_version = Some(Digest::of(own_text(document).as_bytes()).hex());
+    metadata.annotations.get_or_insert_default().insert(SOURCE.to_owned(), own_text(document).to_owned());
+    Some(Object { metadata, spec })
+}
+
+fn write(path: &Path, text: &str, replaces: bool) -> Result<()> {
+    let write = || {
+        if replaces {
+            let file = stage(path, text.as_bytes())?;
+            file.as_file().set_permissions(path.metadata()?.permissions())?;
+            file.persist(path)?;
+        } else {
+            std::io::Write::write_all(&mut fs::File::create_new(path)?, text.as_bytes())?;
+        }
+        anyhow::Ok(())
+    };
+    Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
+}

@@ -1,0 +1,103 @@
+//! Reading a run's stored data through the API server's proxy, with a short-lived ticket.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow, bail};
+use futures::{
+    AsyncBufReadExt, StreamExt, TryStreamExt,
+    stream::{self, BoxStream},
+};
+use kube::{ResourceExt, api::PostParams};
+use remit_api::{AccessRequest, AccessRequestSpec, Grant, TICKET_HEADER, WorkflowRun, protocol::Problem};
+use serde::de::DeserializeOwned;
+use tokio::sync::Mutex;
+
+use super::{Cluster, Refused, refusal};
+
+/// Half of a ticket's life.
+const RENEW_AFTER: Duration = Duration::from_secs(30);
+
+type ByteStream = BoxStream<'static, std::io::Result<bytes::Bytes>>;
+
+/// The latest grant for each run, and when it was asked for.
+pub type Tickets = Mutex<HashMap<String, (Instant, Grant)>>;
+
+impl Cluster {
+    /// What one of the gateway's routes gives for this run.
+    pub async fn read(&self, run: &WorkflowRun, route: &str) -> Result<ByteStream> {
+        let name = run.name_any();
+        let read = self.request(&name, &run.uid().unwrap_or_default(), route).await;
+        read.with_context(|| format!("cannot read the data of {name}"))
+    }
+
+    /// As [`Self::read`], all at once.
+    pub async fn read_all(&self, run: &WorkflowRun, route: &str) -> Result<Vec<u8>> {
+        Ok(self.read(run, route).await?.map_ok(Vec::from).try_concat().await?)
+    }
+
+    /// As [`Self::read`], for JSON.
+    pub async fn read_json<T: DeserializeOwned>(&self, run: &WorkflowRun, route: &str) -> Result<T> {
+        json(self.read(run, route).await?).await
+    }
+
+    /// The latest run of this name whose UID starts so, as its record has it.
+    pub(super) async fn record(&self, name: &str, uid: &str) -> Result<WorkflowRun> {
+        json(self.request(name, uid, "record").await?).await
+    }
+
+    /// The latest runs that have been deleted and still have a record.
+    pub async fn deleted(&self, name: Option<&str>) -> Result<Vec<WorkflowRun>> {
+        name.map(crate::manifest::check_name).transpose().map_err(|cause| anyhow!(cause))?;
+        json(self.request(name.unwrap_or_default(), "", "deleted").await?).await
+    }
+
+    /// Whether it is known that no operator sees this namespace's objects. Someone who may not ask cannot know.
+    pub async fn is_unserved(&self) -> bool {
+        let request = AccessRequest::new("probe", AccessRequestSpec { run: String::new(), emit: None, grant: None });
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        self.api().create(&dry_run, &request).await.is_ok_and(|answer| answer.spec.grant.is_none())
+    }
+
+    async fn request(&self, name: &str, uid: &str, route: &str) -> Result<ByteStream> {
+        let Grant { ticket, path } = self.grant(name).await?;
+        let uid: String = url::form_urlencoded::byte_serialize(uid.as_bytes()).collect();
+        let route = format!("{route}{}uid={uid}", if route.contains('?') { '&' } else { '?' });
+        let request = http::Request::get(format!("{path}/{route}")).header(TICKET_HEADER, ticket).body(Vec::new())?;
+        let body = match self.client.request_stream(request).await {
+            Ok(body) => Box::pin(body),
+            Err(error) => {
+                let Refused { code, message } = refusal(error).downcast()?;
+                bail!(Refused::new(code, serde_json::from_str(&message).map_or(message, |it: Problem| it.message)))
+            }
+        };
+        let chunks = stream::try_unfold(body, |mut body| async move {
+            let chunk = bytes::Bytes::copy_from_slice(body.fill_buf().await?);
+            body.consume_unpin(chunk.len());
+            Ok((!chunk.is_empty()).then_some((chunk, body)))
+        });
+        Ok(chunks.boxed())
+    }
+
+    async fn grant(&self, run: &str) -> Result<Grant> {
+        let mut tickets = self.tickets.lock().await;
+        if let Some((_, grant)) = tickets.get(run).filter(|(asked, _)| asked.elapsed() < RENEW_AFTER) {
+            return Ok(grant.clone());
+        }
+        let asked = Instant::now();
+        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), emit: None, grant: None });
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        let answer = self.api().create(&dry_run, &request).await.map_err(refusal)?;
+        let grant =
+            answer.spec.grant.context("no operator answered: is Remit running, and does it serve this namespace?")?;
+        tickets.insert(run.to_owned(), (asked, grant.clone()));
+        Ok(grant)
+    }
+}
+
+async fn json<T: DeserializeOwned>(answer: ByteStream) -> Result<T> {
+    serde_json::from_slice(&answer.map_ok(Vec::from).try_concat().await?)
+        .context("cannot understand the operator's answer")
+}

@@ -1,0 +1,187 @@
+//! All that a Decision rests on, in one answer.
+
+use axum::Json;
+use futures::{StreamExt as _, stream};
+use macro_rules_attribute::apply;
+use remit_api::{
+    Artifact, Envelope, NodePath, NodeStatus, Usage, WorkflowRun,
+    protocol::{BUNDLE, DIFF},
+};
+
+use super::{
+    AT_ONCE,
+    inbox::why_not,
+    list::RunSummary,
+    run::{RunView, no_node},
+};
+use crate::{
+    Reason, Result, Site,
+    content::{Content, Exhibit, MAX_FILES},
+    extract::{Caller, Node, Run},
+    media::Media,
+    receipts::{self, ReceiptCheck},
+    sarif::{self, Finding},
+};
+
+const MAX_STEPS: usize = 200;
+const MAX_EXHIBITS: usize = 500;
+const MAX_FINDINGS: usize = 2000;
+const MAX_SARIF_BYTES: u64 = 16 << 20;
+/// Of one output. Each takes another pass through its archive.
+const MAX_SARIF_FILES: usize = 20;
+
+/// A node, and what has led to it. All of it is from one reading of the run, which its `evidenceDigest` names.
+#[apply(view)]
+pub struct Review {
+    run: RunSummary,
+    node: NodeStatus,
+    /// Its whole `with`.
+    input: Option<remit_api::Json>,
+    /// Why this person may not decide here.
+    refusal: Option<String>,
+    usage: Option<Usage>,
+    envelope: Option<Envelope>,
+    /// The instances that have given a result, first to last, but for other iterations of the node's own loops.
+    steps: Vec<NodeStatus>,
+    /// Their outputs.
+    exhibits: Vec<Exhibit>,
+    /// From the run's base to the commit that the node shows or, if it shows none, the latest.
+    diff: Option<Exhibit>,
+    /// Those in each SARIF output, gravest first.
+    findings: Vec<Finding>,
+    receipts: Vec<ReceiptCheck>,
+    /// What was too much, or could not be read.
+    omitted: Vec<String>,
+}
+
+pub async fn show(Caller(account): Caller, Run { site, run }: Run, Node(path): Node) -> Result<Json<Review>> {
+    let RunView { run, nodes, partial, .. } = RunView::of(&*site, run).await;
+    let node = nodes.iter().find(|node| node.name == path).cloned().ok_or_else(|| no_node(&path))?;
+    let refusal = match why_not(&account.identity().await?, &node) {
+        None if !site.may_decide().await? => Some("you may not create Decisions in this project".to_owned()),
+        refusal => refusal,
+    };
+    let status = run.status.clone().unwrap_or_default();
+    let mut review = Review {
+        run: RunSummary::of(run.clone()),
+        input: node.waiting.as_ref().and_then(|waiting| waiting.subject.clone()),
+        refusal,
+        usage: status.usage,
+        envelope: status.envelope,
+        steps: steps(nodes, &path),
+        node,
+        exhibits: Vec::new(),
+        diff: None,
+        findings: Vec::new(),
+        receipts: Vec::new(),
+        omitted: Vec::new(),
+    };
+    let excess = review.steps.len().saturating_sub(MAX_STEPS);
+    review.steps.drain(..excess);
+    review.omitted.extend((excess > 0).then(|| format!("the {excess} earliest steps")));
+    match partial {
+        Some(cause) => review.omitted.push(format!("all outputs and receipts: {cause}")),
+        None => review.gather(&*site, &run).await?,
+    }
+    Ok(Json(review))
+}
+
+fn steps(mut nodes: Vec<NodeStatus>, own: &NodePath) -> Vec<NodeStatus> {
+    nodes.retain(|node| {
+        let has_result = node.verdict.is_some() || node.failure.is_some() || node.receipt.is_some();
+        (has_result || !node.artifacts.is_empty()) && !is_in_other_iteration(&node.name, own)
+    });
+    nodes.sort_by_key(|node| (node.finished_at.is_none(), node.finished_at));
+    nodes
+}
+
+/// Whether the first step at which the paths part is two iterations of one loop.
+fn is_in_other_iteration(path: &NodePath, own: &NodePath) -> bool {
+    let parting = path.as_str().split('.').zip(own.as_str().split('.')).find(|(theirs, ours)| theirs != ours);
+    let loops = parting.and_then(|(theirs, ours)| theirs.split_once('[').zip(ours.split_once('[')));
+    loops.is_some_and(|((theirs, _), (ours, _))| theirs == ours)
+}
+
+impl Review {
+    async fn gather(&mut self, site: &dyn Site, run: &WorkflowRun) -> Result<()> {
+        let detail = site.node(run, &self.node.name).await?.ok_or_else(|| no_node(&self.node.name))?;
+        if detail.status.evidence_digest == self.node.evidence_digest {
+            self.input = detail.input;
+        }
+        let mut shown = [&self.node].into_iter().chain(self.steps.iter().rev().filter(|_| self.node.commit.is_none()));
+        if let Some((node, artifact)) = shown.find_map(|it| Some((it, it.artifacts.iter().find(|it| it.name == DIFF)?)))
+        {
+            let content = Content { site, run, artifact };
+            self.diff = Some(content.exhibit(node, &content.whole().await?));
+        }
+
+        let (key, mut checks, mut reads) = (site.key(run).await?, Vec::new(), Vec::new());
+        for node in &self.steps {
+            checks.extend(node.receipt.map(|digest| async move {
+                receipts::check(node, digest, site.receipt(run, &digest).await.map_err(|it| it.message), &key)
+            }));
+            let outputs = node.artifacts.iter().filter(|it| ![BUNDLE, DIFF].contains(&it.name.as_str()));
+            for artifact in outputs {
+                reads.push(async move { (node, artifact, examine(site, run, node, artifact).await) });
+            }
+        }
+        self.receipts = stream::iter(checks).buffered(AT_ONCE).collect().await;
+        for (node, artifact, found) in stream::iter(reads).buffered(AT_ONCE).collect::<Vec<_>>().await {
+            let Examined { exhibits, findings, omitted } =
+                found.unwrap_or_else(|error| Examined { omitted: vec![error.message], ..Examined::default() });
+            self.exhibits.extend(exhibits);
+            self.findings.extend(findings);
+            self.omitted.extend(omitted.iter().map(|cause| format!("{} of {}: {cause}", artifact.name, node.name)));
+        }
+
+        self.findings.sort_by_key(|finding| finding.level);
+        let findings = self.findings.drain(MAX_FINDINGS.min(self.findings.len())..).count();
+        let exhibits = self.exhibits.drain(..self.exhibits.len().saturating_sub(MAX_EXHIBITS)).count();
+        self.omitted.extend((findings > 0).then(|| format!("the {findings} least grave findings")));
+        self.omitted.extend((exhibits > 0).then(|| format!("the {exhibits} earliest outputs and files")));
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Examined {
+    exhibits: Vec<Exhibit>,
+    findings: Vec<Finding>,
+    omitted: Vec<String>,
+}
+
+async fn examine(site: &dyn Site, run: &WorkflowRun, node: &NodeStatus, artifact: &Artifact) -> Result<Examined> {
+    let (content, mut found, mut logs) = (Content { site, run, artifact }, Examined::default(), 0);
+    for piece in content.shown(node).await? {
+        let exhibit = content.exhibit(node, &piece);
+        if piece.media == Media::Sarif {
+            logs += 1;
+            let findings = if exhibit.size > MAX_SARIF_BYTES || logs > MAX_SARIF_FILES {
+                Err(Reason::TooLarge.because("there is too much SARIF to list its findings"))
+            } else {
+                let findings = sarif::findings(&node.name, &content.read(piece.bytes).await?);
+                findings.ok_or_else(|| Reason::Invalid.because("it is not valid SARIF"))
+            };
+            match findings {
+                Ok(findings) => found.findings.extend(findings),
+                Err(error) => found.omitted.push(error.message),
+            }
+        }
+        found.exhibits.push(exhibit);
+    }
+    found.omitted.dedup();
+    found.omitted.extend((found.exhibits.len() >= MAX_FILES).then(|| format!("any files after the first {MAX_FILES}")));
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn leaves_out_only_other_iterations_of_the_gates_own_loops() {
+        let own = "each[1].gate".parse().unwrap();
+        let cases = [("each[0].build", true), ("each[1].build", false), ("other[0].a", false), ("each", false)];
+        for (path, is_other) in cases {
+            assert_eq!(super::is_in_other_iteration(&path.parse().unwrap(), &own), is_other, "{path}");
+        }
+    }
+}
