@@ -119,11 +119,10 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
 }
 
 function Stale({ causes, action }: { causes: string[]; action: ReactNode }) {
-  const told = causes.length > 5 ? [...causes.slice(0, 5), "more"] : causes;
   return (
     <Notice tone="bad" action={action}>
       <strong>The evidence has changed since you opened this page</strong>
-      {told.length > 0 && `: ${new Intl.ListFormat("en").format(told)}`}. A decision must be about what you have seen.
+      {causes.length > 0 && `: ${causes.join("; ")}`}. A decision must be about what you have seen.
     </Notice>
   );
 }

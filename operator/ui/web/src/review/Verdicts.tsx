@@ -27,7 +27,9 @@ export function Verdicts({ run, steps }: { run: RunRef; steps: NodeStatus[] }) {
                   </Link>
                   {step.verdict && <Badge>{step.verdict}</Badge>}
                   <span className="grow muted small">
-                    {step.skipReason ? sentence(step.skipReason) : step.attempts > 1 && `${step.attempts} attempts`}
+                    {step.skipReason
+                      ? sentence(step.skipReason)
+                      : (step.attempts ?? 0) > 1 && `${step.attempts} attempts`}
                   </span>
                   {Boolean(step.criteria?.length) && <Criteria criteria={step.criteria} />}
                 </div>

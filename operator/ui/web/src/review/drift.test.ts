@@ -27,7 +27,7 @@ test("new evidence is explained", () => {
     drift({ ...write, finishedAt: at(3) }, { ...gate, evidenceDigest: "sha256:b", commit: "c0ffee", decisions }),
   ).toEqual({
     kind: "changed",
-    causes: ["ann sent the work back", "it is about another commit", "write has a new result"],
+    causes: ["ann sent the work back", "it is about another commit", "there is a new result from write"],
   });
 });
 

@@ -22,7 +22,13 @@ export function driftOf(
   const causes = [
     ...decided.map(({ by, action }) => (action === "Revise" ? `${by} sent the work back` : `${by} chose ${action}`)),
     ...(now.commit === shown.commit ? [] : ["it is about another commit"]),
-    ...results.map(({ name }) => `${name} has a new result`),
+    ...(results.length > 0 ? [`there is a new result from ${some(results.map(({ name }) => name))}`] : []),
   ];
   return { kind: "changed", causes };
+}
+
+/** `a, b, c and 4 more`. */
+function some(names: string[]): string {
+  const told = names.length > 4 ? [...names.slice(0, 3), `${names.length - 3} more`] : names;
+  return new Intl.ListFormat("en-GB").format(told);
 }

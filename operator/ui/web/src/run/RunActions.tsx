@@ -13,7 +13,7 @@ import { Retry } from "./Retry";
 export function RunActions({ run, live }: { run: RunRef; live: LiveRun }) {
   const [cancelling, setCancelling] = useState(false);
   const steer = (verb: "cancel" | "suspend" | "resume") =>
-    unwrap(api.POST(`/api/projects/{project}/runs/{run}/${verb}`, { params: { path: run }, body: {} }));
+    unwrap(api.POST(`/api/projects/{project}/runs/{run}/${verb}`, { params: { path: run } }));
   const pause = useMutation({ mutationFn: steer });
 
   const { spec, status } = live.run;

@@ -65,7 +65,7 @@ export function StepBox({ id, data: { box, open } }: NodeProps<BoxNode<Step>>) {
 /** The one thing most worth saying under a node's name. */
 function detailOf({ kind, note }: Step, status: NodeStatus | undefined) {
   if (!status || status.phase === "Queued") return note ?? kind;
-  const { iterations, skipReason, failure, waiting, verdict, attempts, checkpoint } = status;
+  const { iterations, skipReason, failure, waiting, verdict, attempts = 0, checkpoint } = status;
   if (skipReason) return sentence(skipReason);
   if (iterations) return `${count(iterations.finished)} of ${count(iterations.total)} done`;
   if (failure && ["Failed", "DeadLettered"].includes(status.phase)) return `${sentence(failure.class)} failure`;

@@ -35,7 +35,7 @@ export function Timeline({ end }: { end: string | null | undefined }) {
   if (!spans[0]) return <Empty icon={ChartGantt} title="Nothing has started yet" />;
 
   const [first, last] = [spans[0].from, end ? Date.parse(end) : now];
-  const work = spans.filter(({ node }) => node.attempts > 0 && !waitsForPerson(node));
+  const work = spans.filter(({ node }) => node.attempts && !waitsForPerson(node));
   const { place, isEven } = timeScale(
     { from: first, to: last },
     work.map(({ from, to = last }) => ({ from, to })),

@@ -5,7 +5,7 @@ export const waitsForPerson = (node: NodeStatus) => Boolean(node.waiting?.action
 
 function urgency(node: NodeStatus): number {
   if (waitsForPerson(node)) return 4;
-  const worked = node.attempts > 0;
+  const worked = Boolean(node.attempts);
   if (node.phase === "Running") return worked ? 3 : 1;
   if (node.phase === "Failed") return worked ? 2 : 1;
   return node.phase === "Succeeded" && worked ? 0 : -1;
