@@ -1,13 +1,14 @@
 import { Workflow } from "lucide-react";
 import { lazy } from "react";
 import { Route, Routes } from "react-router";
+import type { DefinitionSummary } from "./api";
 import { Listing } from "./editing/Listing";
 import { Opened } from "./editing/Opened";
 
 const Editor = lazy(async () => ({ default: (await import("./WorkflowEditor")).WorkflowEditor }));
 
 export default function Workflows() {
-  const column = { title: "Steps", cell: ({ nodes }: { nodes?: number }) => nodes };
+  const column = { title: "Steps", cell: ({ nodes }: DefinitionSummary) => nodes };
   return (
     <Routes>
       <Route

@@ -45,7 +45,7 @@ export function RoleEditor({ opening, shape }: EditorProps) {
   const form: Form = { ...editing.form, suggest: (path) => (path[1] === "skills" ? skills : []) };
 
   const catalog = editing.isNew ? undefined : editing.stored?.catalog;
-  const original = catalog && fieldsOf(catalog.original);
+  const original = catalog ? fieldsOf(catalog.original) : undefined;
   const changes = original ? differences(comparable(original), comparable(fieldsOf(editing.manifest.spec))) : [];
   const isEdited = (key: string) => changes.some(({ field }) => field.split(/[. ]/)[0] === key);
   const settings = [...new Set([...FIRST_SETTINGS, ...Object.keys(shape.fields)])].filter(

@@ -1,6 +1,7 @@
 import { Bot } from "lucide-react";
 import { lazy } from "react";
 import { Route, Routes } from "react-router";
+import type { DefinitionSummary } from "../editor/api";
 import { Listing } from "../editor/editing/Listing";
 import { Opened } from "../editor/editing/Opened";
 
@@ -15,7 +16,7 @@ const starter = [
 ];
 
 export default function Roles() {
-  const column = { title: "Worker", cell: ({ worker }: { worker?: string }) => worker };
+  const column = { title: "Worker", cell: ({ worker }: DefinitionSummary) => worker };
   return (
     <Routes>
       <Route

@@ -39,7 +39,7 @@ export function ConflictDialog({ editing, theirs }: { editing: Editing; theirs: 
       {merge && merge.clashes.length > 0 && (
         <Notice tone="warn">You also changed {merge.clashes.join(", ")}. A merge keeps yours there.</Notice>
       )}
-      <ErrorNotice error={saving.error} />
+      <ErrorNotice error={editing.failure} />
       <div className="actions">
         {base && (
           <Button onClick={() => adopt(theirs.yaml, "This is the stored version. Undo brings yours back.")}>

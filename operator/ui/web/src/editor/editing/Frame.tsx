@@ -113,7 +113,7 @@ export function Frame({ editing, badge, actions, toolbar, shown, onShow, childre
   );
 }
 
-function Notices({ editing: { stored, isNew, name, saving, conflict } }: { editing: Editing }) {
+function Notices({ editing: { stored, isNew, name, saving, failure, conflict } }: { editing: Editing }) {
   const owner = isNew ? undefined : stored?.owner;
   return (
     <>
@@ -130,9 +130,9 @@ function Notices({ editing: { stored, isNew, name, saving, conflict } }: { editi
           Saving makes a new one named {name}, and leaves {stored.name} as it is.
         </Notice>
       )}
-      {saving.error && !conflict && (
+      {failure && !conflict && (
         <Notice tone="bad" action={<IconButton icon={X} label="Dismiss" onClick={saving.reset} />}>
-          <strong>Not saved.</strong> <span className="prose">{saving.error.message}</span>
+          <strong>Not saved.</strong> <span className="prose">{failure.message}</span>
         </Notice>
       )}
     </>

@@ -68,7 +68,7 @@ export function useEditing({ collection, stored: opened, text: start }: Opening)
     }
   }
 
-  const saving = useMutation({ mutationFn: put });
+  const saving = useMutation({ mutationFn: put, onMutate: () => text });
   return {
     ...draft,
     collection,
@@ -80,6 +80,8 @@ export function useEditing({ collection, stored: opened, text: start }: Opening)
     isDirty,
     conflict,
     saving,
+    /** Why this very text was not saved. */
+    failure: saving.context === text ? saving.error : null,
     rebase,
     save: () => saving.mutate(isNew ? undefined : base),
     closeConflict: () => setConflict(undefined),

@@ -36,7 +36,7 @@ export function fieldName(path: Path): string {
   return path.map((step, at) => (typeof step === "number" ? `[${step}]` : at > 0 ? `.${step}` : step)).join("");
 }
 
-export function isWithin(field: string | undefined, path: Path): boolean {
+export function isWithin(field: string | null | undefined, path: Path): boolean {
   const outer = fieldName(path);
   return field === outer || [".", "["].some((next) => field?.startsWith(outer + next));
 }
