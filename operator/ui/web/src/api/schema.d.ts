@@ -2394,8 +2394,6 @@ export interface components {
         /** @description What is wrong with a text, among the project's other definitions. */
         Checked: {
             diagnostics: components["schemas"]["Diagnostic"][];
-            /** @description If it is a Workflow that can run. */
-            graph?: components["schemas"]["Graph"] | null;
         };
         /** @description One finding. */
         Diagnostic: {
@@ -2465,8 +2463,6 @@ export interface components {
             /** @description The spec as that version has it. */
             original: unknown;
             edited: boolean;
-            /** @description A unified diff from the original, as YAML. */
-            diff?: string | null;
             /** @description This release's catalog says something else than the original. */
             outdated: boolean;
         };

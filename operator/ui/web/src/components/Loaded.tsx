@@ -2,6 +2,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { CircleAlert, LoaderCircle, Lock, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
 import { statusOf } from "../api/error";
+import { capitalised } from "../format/words";
 import { Button } from "./Button";
 import { Empty } from "./Empty";
 import { Notice } from "./Notice";
@@ -39,7 +40,7 @@ export function Failed({ error, retry }: { error: Error; retry?: () => void }) {
   return (
     <div role="alert">
       <Empty icon={icon} title={title} action={retry && <Button onClick={retry}>Try again</Button>}>
-        {error.message}
+        {capitalised(error.message)}
       </Empty>
     </div>
   );

@@ -47,7 +47,13 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
   const wasRefusedAsStale = decision.error instanceof Refusal && decision.error.reason === "EvidenceChanged";
   const isStale = drift?.kind === "changed" || wasRefusedAsStale;
   const now = live?.instances.get(node.name) ?? node;
-  const again = <Button onClick={() => void reload().then(decision.reset)}>Show the new evidence</Button>;
+
+  async function readAgain() {
+    await reload();
+    decision.reset();
+    scrollTo({ top: 0 });
+  }
+  const again = <Button onClick={() => void readAgain()}>Show the new evidence</Button>;
 
   function body() {
     if (decision.isSuccess) {

@@ -1,3 +1,4 @@
+import { Link } from "react-router";
 import type { Review, RunRef } from "../api/types";
 import { Card } from "../components/Card";
 import { Digest } from "../components/Digest";
@@ -8,6 +9,7 @@ import { Value } from "../content/Value";
 import { isObject } from "../form/schema";
 import { FailureText } from "../run/Outcome";
 import { Spend } from "../run/Spend";
+import { runLink } from "../shell/links";
 import { Findings } from "./Findings";
 import { Glance } from "./Glance";
 import { Receipts } from "./Receipts";
@@ -16,7 +18,8 @@ import { questionOf } from "./waits";
 
 /** All that a Decision on this review would be about. */
 export function Evidence({ run, review }: { run: RunRef; review: Review }) {
-  const { node, input, diff, usage, envelope, steps, exhibits, findings, receipts, omitted } = review;
+  const { node, input, diff, usage, envelope, exhibits, findings, receipts, omitted } = review;
+  const steps = review.steps.filter(({ name }) => name !== node.name);
   const question = questionOf(node.waiting);
   const media = exhibits.filter((it) => ["image", "video"].includes(it.media));
   const reports = exhibits.filter((it) => ["markdown", "html", "diff"].includes(it.media));
@@ -32,7 +35,10 @@ export function Evidence({ run, review }: { run: RunRef; review: Review }) {
         </Card>
       )}
       {node.failure && (
-        <Card title="What went wrong">
+        <Card
+          title="What went wrong"
+          aside={Boolean(node.attempts) && <Link to={`${runLink(run, node.name)}&tab=log`}>Read its log</Link>}
+        >
           <FailureText failure={node.failure} />
         </Card>
       )}

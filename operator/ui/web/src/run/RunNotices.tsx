@@ -43,7 +43,7 @@ export function RunNotices({ run, live, connection }: { run: RunRef; live: LiveR
             </Link>
           }
         >
-          <strong>{first.name}</strong> waits for {first.waiting?.message.replace(/[.\s]*$/, ".")}
+          <strong>{first.name}</strong> waits for {first.waiting?.message.replace(/[^.?!]$/, "$&.")}
           {others.length > 0 && ` Others that wait: ${count(others.length)}.`}
         </Notice>
       )}

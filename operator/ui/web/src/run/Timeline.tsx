@@ -23,7 +23,7 @@ function spansOf(instances: Instances): Span[] {
       ? { node, from: Date.parse(node.startedAt), to: node.finishedAt ? Date.parse(node.finishedAt) : undefined }
       : [],
   );
-  return spans.toSorted((a, b) => a.from - b.from);
+  return spans.toSorted((a, b) => a.from - b.from || a.node.name.length - b.node.name.length);
 }
 
 /** Each instance that has started, from its start to its end. `end` is the run's, once it has one. */
@@ -49,7 +49,7 @@ export function Timeline({ end }: { end: string | null | undefined }) {
         <input
           type="search"
           aria-label="Filter by name or phase"
-          placeholder="Name or phase"
+          placeholder="Filter"
           value={search}
           onChange={({ target }) => setSearch(target.value)}
         />

@@ -25,7 +25,7 @@ export function scopeOf(graph: GraphNode[], instances: Instances, folds: Folds):
 
   function box({ name, kind, notes, members = [] }: GraphNode, prefix: string): Box<Step> {
     const id = prefix + name;
-    const data = { name, kind, note: notes?.[0], holds: members.length > 0 };
+    const data = { name, kind, note: notes[0], holds: members.length > 0 };
     const latest = Math.max(0, (instances.get(id)?.iterations?.started ?? 0) - 1);
     const fold = folds.get(id) ?? (kind === "loop" ? latest : "closed");
     if (!data.holds || fold === "closed") return { id, data };

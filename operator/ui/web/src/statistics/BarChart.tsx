@@ -29,6 +29,7 @@ export function BarChart(props: Props) {
   const { title, labels, series, format } = props;
   const ref = useRef<HTMLCanvasElement>(null);
   const scheme = useScheme();
+  const total = series.flatMap((it) => it.values).reduce((sum, value) => sum + value, 0);
 
   useEffect(() => {
     const chart = ref.current && new Chart(ref.current, configuration(props, ref.current));
@@ -36,16 +37,9 @@ export function BarChart(props: Props) {
   }, [props, scheme]);
 
   return (
-    <Card
-      title={title}
-      aside={
-        <span className="muted small">
-          {format(series.flatMap((it) => it.values).reduce((a, b) => a + b, 0))} in all
-        </span>
-      }
-    >
+    <Card title={title} aside={<span className="muted small">{format(total)} in all</span>}>
       <div className="chart">
-        <canvas ref={ref} aria-hidden />
+        {total > 0 ? <canvas ref={ref} aria-hidden /> : <p className="empty muted">None in this period</p>}
       </div>
       <div className="unseen">
         <table>

@@ -25,7 +25,7 @@ export function Figures({ of }: { of: WorkflowStatistics }) {
       <Figure
         label="Review load"
         value={plural(of.decisions, "decision")}
-        note={`${count(of.waiting)} open · median wait ${seconds(of.medianReviewSeconds)}`}
+        note={`${count(of.waiting)} open${of.medianReviewSeconds == null ? "" : ` · median wait ${seconds(of.medianReviewSeconds)}`}`}
       />
       <Figure
         label="Cost per accepted outcome"

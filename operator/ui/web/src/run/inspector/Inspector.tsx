@@ -49,7 +49,7 @@ export function Inspector({ path, declared, canRetry, tab, onTab }: Props) {
         <Views key={path} status={status} declared={declared} tab={tab} onTab={onTab} />
       ) : (
         <Empty icon={CircleDashed} title="The run has not reached this node">
-          {declared?.notes?.join(" · ")}
+          {declared?.notes.join(" · ")}
         </Empty>
       )}
     </section>

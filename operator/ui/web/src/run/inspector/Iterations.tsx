@@ -1,4 +1,4 @@
-import { useMemo } from "react";
+import { type KeyboardEvent, useMemo } from "react";
 import type { NodeStatus, Phase } from "../../api/types";
 import { Capped } from "../../components/Capped";
 import { phases } from "../../components/Phase";
@@ -28,6 +28,17 @@ function iterationsOf(loop: string, instances: Instances): [number, NodeStatus][
   return [...found].toSorted(([a], [b]) => a - b);
 }
 
+/** The grid is one stop for Tab, and the arrows move within it. */
+function moveFocus(event: KeyboardEvent<HTMLElement>) {
+  const grid = event.currentTarget.parentElement as HTMLElement;
+  const columns = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
+  const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -columns, ArrowDown: columns }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const cells = [...grid.children] as HTMLElement[];
+  cells[cells.indexOf(event.currentTarget) + step]?.focus();
+}
+
 /** A cell for each iteration of a loop, which opens it. */
 export function Iterations({ loop }: { loop: string }) {
   const { instances, select } = useWatched();
@@ -35,11 +46,13 @@ export function Iterations({ loop }: { loop: string }) {
   return (
     <Capped items={iterations} step={1000}>
       {(shown) => (
-        <div className="iterations">
-          {shown.map(([index, { name, phase }]) => (
+        <div className="iterations" role="toolbar" aria-label="Iterations">
+          {shown.map(([index, { name, phase }], place) => (
             <button
               key={index}
               type="button"
+              tabIndex={place === 0 ? 0 : -1}
+              onKeyDown={moveFocus}
               data-tone={phases[phase].tone}
               aria-label={`Iteration ${index}: ${phases[phase].label}`}
               title={phases[phase].label}
