@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use macro_rules_attribute::apply;
 use remit_api::Digest;
-use remit_catalog::{Copied, Holdings, Id, Kind, Object, Preset, Spec};
+use remit_catalog::{Copied, Holdings, Id, Kind, Object, Original, Preset, Spec};
 use remit_client::{
     manifest::{Document, Problem, Problems},
     text::{in_order, yaml},
@@ -52,8 +52,6 @@ pub struct CatalogCopy {
     /// The spec as that version has it.
     original: Value,
     edited: bool,
-    /// A unified diff from the original, as YAML.
-    diff: Option<String>,
     /// This release's catalog says something else than the original.
     outdated: bool,
 }
@@ -67,19 +65,16 @@ impl Definition {
             spec: copy.as_ref().map_or_else(|| object.spec.clone(), |copy| copy.spec.to_value()),
             version: version(object),
             owner: owner(&object.metadata),
-            catalog: copy.map(compare).transpose()?,
+            catalog: copy.map(compare),
         })
     }
 }
 
-fn compare(copy: Copied) -> Result<CatalogCopy> {
-    let (edited, Copied { original, spec }) = (copy.is_edited(), copy);
-    let written = |spec: &Value| yaml(&in_order(original.id.kind, spec));
-    let diff = diffy::create_patch(&written(&original.spec)?, &written(&spec.to_value())?).to_string();
-    let latest = Preset::named(&original.preset).and_then(Preset::originals).unwrap_or_default();
-    let outdated = latest.iter().any(|it| it.id == original.id && it.spec != original.spec);
-    let (preset, version, diff) = (original.preset, original.version, edited.then_some(diff));
-    Ok(CatalogCopy { preset, version, original: original.spec, edited, diff, outdated })
+fn compare(copy: Copied) -> CatalogCopy {
+    let (edited, Original { id, preset, version, spec, .. }) = (copy.is_edited(), copy.original);
+    let latest = Preset::named(&preset).and_then(Preset::originals).unwrap_or_default();
+    let outdated = latest.iter().any(|it| it.id == id && it.spec != spec);
+    CatalogCopy { preset, version, original: spec, edited, outdated }
 }
 
 /// What a person may edit of an object.

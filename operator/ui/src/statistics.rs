@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use macro_rules_attribute::apply;
-use remit_api::{DecisionAction, FailureClass, NodeStatus, Phase, WaitReason, WorkflowRun, WorkflowRunStatus};
+use remit_api::{
+    DecisionAction, FailureClass, NodeStatus, Phase, SkipReason, WaitReason, WorkflowRun, WorkflowRunStatus,
+};
 
 const MAX_FAILURES: usize = 20;
 
@@ -168,7 +170,8 @@ impl Tally {
 }
 
 fn is_sound(node: &NodeStatus) -> bool {
-    node.phase != Phase::Failed && node.criteria.iter().all(|criterion| criterion.passed)
+    let has_failed = node.phase == Phase::Failed || node.skip_reason == Some(SkipReason::SkippedByDecision);
+    !has_failed && node.criteria.iter().all(|criterion| criterion.passed)
 }
 
 fn has_escalated(node: &NodeStatus) -> bool {
@@ -233,6 +236,7 @@ mod tests {
             ("Succeeded", 2, json!({"attempts": 3, "decisions": decided("Retry")}), "1/1 1/1 1/1"),
             ("Succeeded", 0, json!({"phase": "Failed"}), "0/1 0/0 0/1"),
             ("Succeeded", 0, json!({"criteria": [{"name": "c", "passed": false}]}), "0/1 0/0 0/1"),
+            ("Succeeded", 0, json!({"phase": "Skipped", "skipReason": "SkippedByDecision"}), "0/1 0/0 0/1"),
             ("Failed", 1, json!({"attempts": 2, "decisions": decided("Reject")}), "0/1 0/1 1/1"),
             ("Failed", 0, json!({"decisions": decided("Reject")}), "0/1 0/0 0/1"),
             ("DeadLettered", 1, waits("DeadLetter"), "0/0 0/0 1/1"),

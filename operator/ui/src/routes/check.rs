@@ -4,13 +4,12 @@ use axum::Json;
 use macro_rules_attribute::apply;
 use remit_catalog::Spec;
 use remit_client::manifest::{Document, Problem};
-use remit_engine::{Library, Limits, Plan, Reference, check_role, check_workflow};
+use remit_engine::{Library, Limits, Reference, check_role, check_workflow};
 
 use crate::{
     Reason, Result,
     definition::{Draft, define, library},
     extract::{Body, Project},
-    graph::Graph,
 };
 
 const MAX_DIAGNOSTICS: usize = 200;
@@ -26,8 +25,6 @@ pub struct Check {
 #[apply(view)]
 pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
-    /// If it is a Workflow that can run.
-    graph: Option<Graph>,
 }
 
 /// One finding.
@@ -71,7 +68,7 @@ pub async fn examine(text: String, library: Library, limits: Limits) -> Result<(
             Err(problems) => {
                 let place = |problem| locate(&text, document.as_ref().ok(), Severity::Error, &problem);
                 let diagnostics = problems.into_iter().take(MAX_DIAGNOSTICS).map(place).collect();
-                (Checked { diagnostics, graph: None }, None)
+                (Checked { diagnostics }, None)
             }
         }
     });
@@ -96,8 +93,7 @@ fn compile(text: &str, document: &Document, draft: &Draft, mut library: Library,
             if it.subject == own { document.problem(&it.field, &it.message) } else { Problem::new(it.to_string()) };
         locate(text, Some(document), severity, &problem)
     });
-    let plan = matches!(own, Reference::Workflow(_)).then(|| Plan::compile(&own, &library).ok()).flatten();
-    Checked { diagnostics: diagnostics.collect(), graph: plan.and_then(|plan| Graph::of(&plan).ok()) }
+    Checked { diagnostics: diagnostics.collect() }
 }
 
 fn locate(text: &str, document: Option<&Document>, severity: Severity, problem: &Problem) -> Diagnostic {

@@ -7,11 +7,11 @@ use std::{
 };
 
 use anyhow::Context as _;
-use remit_api::{AgentRoleSpec, Digest, WorkflowSpec};
+use remit_api::{Digest, Json};
 use remit_catalog::{Holdings, Id, Kind, Object};
 use remit_client::text::yaml;
 use remit_ui::{Reason, Result, SOURCE};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     local::{Home, stage},
@@ -45,10 +45,14 @@ impl Files {
     /// Each has its own text as its source, and the digest of that as its version.
     pub fn holdings(&self) -> Result<Holdings> {
         let manifests = self.load()?;
-        let workflows = manifests.library.workflows.keys().map(|name| Id { kind: Kind::Workflow, name: name.clone() });
-        let roles = manifests.library.roles.keys().map(|name| Id { kind: Kind::AgentRole, name: name.clone() });
-        let objects = workflows.chain(roles).filter_map(|id| Some((object(document(&manifests, &id)?, id.kind)?, id)));
-        Ok(Holdings(objects.map(|(object, id)| (id, object)).collect()))
+        let workflows = manifests.library.workflows.iter().map(|(name, spec)| (Kind::Workflow, name, json!(spec)));
+        let roles = manifests.library.roles.iter().map(|(name, spec)| (Kind::AgentRole, name, json!(spec)));
+        let objects = workflows.chain(roles).filter_map(|(kind, name, spec)| {
+            let id = Id { kind, name: name.clone() };
+            let object = object(document(&manifests, &id)?, spec)?;
+            Some((id, object))
+        });
+        Ok(Holdings(objects.collect()))
     }
 
     /// Only that definition's part of its file changes.
@@ -92,11 +96,8 @@ fn own_text(document: &Document) -> &str {
     whole.get(part).unwrap_or_default()
 }
 
-fn object(document: &Document, kind: Kind) -> Option<Object> {
-    let (mut metadata, spec) = match kind {
-        Kind::Workflow => document.resource::<WorkflowSpec>().map(|(metadata, spec)| (metadata, json!(spec))).ok()?,
-        Kind::AgentRole => document.resource::<AgentRoleSpec>().map(|(metadata, spec)| (metadata, json!(spec))).ok()?,
-    };
+fn object(document: &Document, spec: Value) -> Option<Object> {
+    let (mut metadata, _) = document.resource::<Json>().ok()?;
     metadata.resource_version = Some(Digest::of(own_text(document).as_bytes()).hex());
     metadata.annotations.get_or_insert_default().insert(SOURCE.to_owned(), own_text(document).to_owned());
     Some(Object { metadata, spec })

@@ -21,7 +21,7 @@ fn the_engine_points_at_the_node_and_the_line() {
     assert_eq!(each(&check("nodes: [{name: a, aproval: {}}]").1["diagnostics"], "/node"), "a");
     assert_eq!(each(&check("nodes: [{name: a, agent: {role: later}}]").1["diagnostics"], "/severity"), "missing");
     assert_eq!(each(&check("nodes: [").1["diagnostics"], "/severity"), "error");
-    assert_eq!(each(&check("nodes: [{name: a, approval: {}}]").1["graph"]["nodes"], "/form"), "gate");
+    assert_eq!(check("nodes: [{name: a, approval: {}}]").1["diagnostics"], json!([]));
 }
 
 #[test]
@@ -54,15 +54,15 @@ fn a_role_shows_what_differs_from_the_catalog_and_is_reset() {
     let sandbox = Sandbox::new();
     sandbox.remit("catalog install change --dir team").exits(0);
     let ui = Dashboard::open(&sandbox, "team");
-    let opened = ui.get("/roles/builder");
+    let opened = ui.get("/roles/change-builder");
     assert_eq!(opened["catalog"]["edited"], false);
     let opinion = opened["spec"]["opinions"][0]["name"].as_str().unwrap();
     let yaml = opened["yaml"].as_str().unwrap().replace(&format!("name: {opinion}\n"), "name: ours\n");
-    let saved = ui.send("PUT", "/roles/builder", &json!({"yaml": yaml, "version": opened["version"]})).json(200);
-    assert!(saved["catalog"]["diff"].as_str().unwrap().contains("name: ours"), "{saved}");
+    let saved = ui.send("PUT", "/roles/change-builder", &json!({"yaml": yaml, "version": opened["version"]})).json(200);
+    assert_eq!([&saved["catalog"]["edited"], &saved["catalog"]["original"]], [&json!(true), &opened["spec"]]);
     assert_eq!(saved["spec"]["opinions"][0]["origin"], "org");
 
-    let reset = |body| ui.send("POST", "/roles/builder/reset", &body);
+    let reset = |body| ui.send("POST", "/roles/change-builder/reset", &body);
     reset(json!({"version": opened["version"]})).refuses(409, "has been changed");
     let partly = reset(json!({"version": saved["version"], "opinion": opinion})).json(200);
     assert!(each(&partly["spec"]["opinions"], "/name").starts_with(&format!("{opinion} ours")), "{partly}");
