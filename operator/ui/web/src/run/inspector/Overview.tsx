@@ -68,7 +68,7 @@ export function Overview({ status, declared }: { status: NodeStatus; declared: G
 function factsOf(status: NodeStatus, declared: GraphNode | undefined) {
   const { startedAt, finishedAt, costUsd, costBasis, checkpoint, agentConfig } = status;
   return {
-    Is: declared && capitalised(declared.notes.join(" · ") || declared.kind),
+    Kind: declared && capitalised(declared.notes.join(" · ") || declared.kind),
     Verdict: status.verdict && <Badge>{status.verdict}</Badge>,
     Skipped: status.skipReason && sentence(status.skipReason),
     Started: startedAt && <Ago time={startedAt} />,
