@@ -1685,7 +1685,7 @@ export interface components {
             actions?: components["schemas"]["DecisionAction"][];
             /** @description Who may make it. */
             approvers?: components["schemas"]["Approvers"] | null;
-            /** @description For a gate, its `with` values, if they are small. For a question, its text. */
+            /** @description For a gate, its `with` values, or the size of each that is too large. For a question, its text. */
             subject?: components["schemas"]["Json"] | null;
         };
         /** @description What a node waits for. */
