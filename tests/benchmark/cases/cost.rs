@@ -43,10 +43,15 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Row>> {
     Ok(writes.into_iter().chain(steps).chain(rows("one-step run", &runs)).collect())
 }
 
+/// What is stored is counted on the volume, so with S3 those rows are left out.
 pub fn rows<'a>(of: &'a str, costs: &'a [Cost]) -> impl Iterator<Item = Row> + 'a {
-    AMOUNTS.into_iter().enumerate().map(move |(index, (amount, unit))| {
-        Row::new(format!("{amount} per {of}"), Figure::new(unit, costs.iter().map(|cost| cost[index])))
-    })
+    let is_on_volume = costs.iter().any(|[.., files]| *files > 0.0);
+    let amounts = AMOUNTS.into_iter().enumerate();
+    amounts.filter(move |(_, (amount, _))| is_on_volume || !amount.starts_with("Stored")).map(
+        move |(index, (amount, unit))| {
+            Row::new(format!("{amount} per {of}"), Figure::new(unit, costs.iter().map(|cost| cost[index])))
+        },
+    )
 }
 
 /// The mean of so many runs, one after another.

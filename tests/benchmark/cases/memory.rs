@@ -30,9 +30,13 @@ pub async fn live(bench: &Bench) -> Result<Vec<Row>> {
     let (project, operator, count) = (&bench.project, &bench.cluster.operator, bench.size(1000, 10));
     project.apply("Workflow", "live", &chain(10, &json!({"runner": {"name": "absent"}}))).await?;
     operator.forget_peak()?;
+    let before = operator.resident_mib()?;
     project.run_until("Running", "live", count, drop).await?;
     bench.settle().await?;
-    Ok(vec![row(format!("Operator's peak memory with {count} live runs"), operator.peak_mib()?, 100.0)])
+    Ok(vec![
+        row(format!("Operator's peak memory with {count} live runs"), operator.peak_mib()?, 100.0),
+        Row::new("Of that, resident before they began", Figure::new("MiB", [before])),
+    ])
 }
 
 pub async fn artifact(bench: &Bench) -> Result<Vec<Row>> {
