@@ -82,6 +82,9 @@ spec:
           env:
             - name: RUST_LOG
               value: {{ $pod.log | quote }}
+            # By default each thread has a heap of its own, and what is freed in one is of no use to the others.
+            - name: GLIBC_TUNABLES
+              value: glibc.malloc.arena_max=2:glibc.malloc.mmap_threshold=131072
             {{- if $elected }}
             - {name: POD_NAME, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
