@@ -44,5 +44,6 @@ export default defineConfig({
     rolldownOptions: { onwarn: (warning, warn) => void (warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning)) },
   },
   server: { proxy: link ? proxyTo(new URL(link)) : {} },
-  test: { include: ["src/**/*.test.{ts,tsx}"] },
+  // CI runs these on what time the other tests leave.
+  test: { include: ["src/**/*.test.{ts,tsx}"], testTimeout: 300_000 },
 });

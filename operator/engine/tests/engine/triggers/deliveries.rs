@@ -34,16 +34,11 @@ fn kinds(events: &[OutsideEvent]) -> String {
 }
 
 #[test]
-fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
+fn what_githubs_issues_and_pull_requests_mean_and_whom_they_show_to_be_members() {
     let by = |login: &str, standing: &str| format!("user: {{login: {login}}}, author_association: {standing}");
     let (member, outsider, other) = (by("dev", "COLLABORATOR"), by("dev", "CONTRIBUTOR"), by("eve", "NONE"));
     let (own, fork) = ("head: {repo: {full_name: a/b}}", "head: {repo: {full_name: eve/b}}");
     let (label, push) = ("action: labeled, label: {name: bug}", "action: synchronize");
-    let run = |conclusion: &str, event: &str, head: &str| {
-        format!(
-            "action: completed, workflow_run: {{conclusion: {conclusion}, event: {event}, head_repository: {{full_name: {head}}}}}"
-        )
-    };
     for (event, fields, expected) in [
         ("issues", format!("action: opened, issue: {{{member}}}"), "issue.opened"),
         ("issues", format!("action: opened, issue: {{{outsider}}}"), "issue.opened?"),
@@ -98,6 +93,19 @@ fn what_githubs_payloads_mean_and_whom_they_show_to_be_members() {
         ),
         ("issue_comment", format!("action: created, comment: {{body: '> /remit go', {member}}}"), ""),
         ("issue_comment", format!("action: created, comment: {{body: /remitted go, {member}}}"), ""),
+    ] {
+        assert_eq!(kinds(&github(event, &fields)), expected, "{event} {fields}");
+    }
+}
+
+#[test]
+fn what_githubs_checks_pushes_and_releases_mean() {
+    let run = |conclusion: &str, event: &str, head: &str| {
+        format!(
+            "action: completed, workflow_run: {{conclusion: {conclusion}, event: {event}, head_repository: {{full_name: {head}}}}}"
+        )
+    };
+    for (event, fields, expected) in [
         ("workflow_run", run("failure", "push", "a/b"), "ci.failed"),
         ("workflow_run", run("success", "pull_request", "eve/b"), "ci.passed?"),
         ("workflow_run", run("timed_out", "issue_comment", "a/b"), "ci.failed?"),
