@@ -1,6 +1,6 @@
 //! A Runner that is little more than curl, and does only what a test tells it to.
 
-use std::{fs, process::Command};
+use std::{fs, iter, process::Command};
 
 use jiff::Timestamp;
 use remit_api::{
@@ -32,7 +32,11 @@ pub struct Gateway {
 
 /// A request that is under way.
 #[must_use]
-pub struct Pending(Process);
+pub struct Pending {
+    process: Process,
+    args: Vec<String>,
+    input: String,
+}
 
 #[must_use]
 pub struct Answer {
@@ -67,11 +71,12 @@ pub fn standing(project: &Project, name: &str, reason: &str) -> RunnerBindingSta
     serde_json::from_value(status).unwrap()
 }
 
-fn curl(args: &[&str], input: &str) -> Pending {
+fn curl(args: &[impl AsRef<str>], input: &str) -> Pending {
+    let args: Vec<_> = args.iter().map(|it| it.as_ref().to_owned()).collect();
     let mut command = Command::new("curl");
     command.args(["--disable", "--silent", "--show-error", "--noproxy", "*", "--write-out", "\n%{http_code}"]);
-    command.args(args);
-    Pending(Process::start(command, input))
+    command.args(&args);
+    Pending { process: Process::start(command, input), args, input: input.to_owned() }
 }
 
 impl Gateway {
@@ -116,7 +121,7 @@ impl Gateway {
 
     /// Sends `count` on one connection, and gives all their bodies and statuses.
     pub fn heartbeats(&self, attempt: &AttemptRef, key: &SigningKey, count: usize) -> String {
-        self.post(&format!("/v1/heartbeat?[1-{count}]"), &proof(attempt, key), &json!({})).0.finish().ok()
+        self.post(&format!("/v1/heartbeat?[1-{count}]"), &proof(attempt, key), &json!({})).process.finish().ok()
     }
 }
 
@@ -179,13 +184,17 @@ impl Runner {
 impl Pending {
     /// `None` if the connection broke.
     pub fn status(self) -> Option<u16> {
-        let outcome = self.0.finish();
+        let outcome = self.process.finish();
         outcome.stdout.rsplit_once('\n').filter(|_| outcome.code == Some(0))?.1.parse().ok()
     }
 
     #[track_caller]
     pub fn answer(self) -> Answer {
-        let printed = self.0.finish().ok();
+        // A refusal may come before the body is sent, and end its stream. Older curls then drop the answer.
+        const STREAM_ERROR: Option<i32> = Some(92);
+        let again = iter::repeat_with(|| curl(&self.args, &self.input).process).take(3);
+        let mut tries = iter::once(self.process).chain(again).map(Process::finish);
+        let printed = tries.find(|it| it.code != STREAM_ERROR).expect("each try ended in a stream error").ok();
         let (body, status) = printed.rsplit_once('\n').unwrap();
         Answer { status: status.parse().unwrap(), body: body.to_owned() }
     }

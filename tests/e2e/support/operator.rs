@@ -223,7 +223,9 @@ pub fn crash(project: &Project) {
     let before = container();
     project.kill(&before, "the operator to be restarted", || container()["restartCount"] != before["restartCount"]);
     await_service(project);
-    assert_eq!(container()["lastState"]["terminated"]["exitCode"], 137);
+    // The kubelet may already have removed the dead container, and its exit code with it.
+    let code = container()["lastState"]["terminated"]["exitCode"].take();
+    assert!(code.is_null() || code == 137, "the operator ended with {code}");
 }
 
 /// Until each replica is ready, and the API server reaches the webhooks of both kinds.
