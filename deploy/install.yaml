@@ -6572,6 +6572,8 @@ spec:
         env:
         - name: RUST_LOG
           value: info
+        - name: GLIBC_TUNABLES
+          value: glibc.malloc.arena_max=2:glibc.malloc.mmap_threshold=131072
         image: remit-operator:0.1.0
         imagePullPolicy: IfNotPresent
         livenessProbe:
