@@ -8,7 +8,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-const ROOT: &str = "../../presets";
+/// A link, which `cargo package` follows.
+const ROOT: &str = "presets";
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={ROOT}");
