@@ -6,12 +6,10 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
-use futures::{
-    AsyncBufReadExt, StreamExt, TryStreamExt,
-    stream::{self, BoxStream},
-};
-use kube::{ResourceExt, api::PostParams};
-use remit_api::{AccessRequest, AccessRequestSpec, Grant, TICKET_HEADER, WorkflowRun, protocol::Problem};
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
+use http_body_util::BodyExt as _;
+use kube::{ResourceExt, api::PostParams, client::Body, core::Status};
+use remit_api::{AccessRequest, AccessRequestSpec, Grant, TICKET_HEADER, WorkflowRun};
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
@@ -65,20 +63,16 @@ impl Cluster {
         let Grant { ticket, path } = self.grant(name).await?;
         let uid: String = url::form_urlencoded::byte_serialize(uid.as_bytes()).collect();
         let route = format!("{route}{}uid={uid}", if route.contains('?') { '&' } else { '?' });
-        let request = http::Request::get(format!("{path}/{route}")).header(TICKET_HEADER, ticket).body(Vec::new())?;
-        let body = match self.client.request_stream(request).await {
-            Ok(body) => Box::pin(body),
-            Err(error) => {
-                let Refused { code, message } = refusal(error).downcast()?;
-                bail!(Refused::new(code, serde_json::from_str(&message).map_or(message, |it: Problem| it.message)))
-            }
-        };
-        let chunks = stream::try_unfold(body, |mut body| async move {
-            let chunk = bytes::Bytes::copy_from_slice(body.fill_buf().await?);
-            body.consume_unpin(chunk.len());
-            Ok((!chunk.is_empty()).then_some((chunk, body)))
-        });
-        Ok(chunks.boxed())
+        let request = http::Request::get(format!("{path}/{route}")).header(TICKET_HEADER, ticket).body(Body::empty())?;
+        // kube's other calls would read the gateway's refusal as a Status, and lose its code.
+        let (head, body) = self.client.send(request).await.map_err(refusal)?.into_parts();
+        if !head.status.is_success() {
+            let bytes = body.collect_bytes().await.map_err(refusal)?;
+            let plain = |_| String::from_utf8_lossy(&bytes).trim().to_owned();
+            let message = serde_json::from_slice(&bytes).map_or_else(plain, |it: Status| it.message);
+            bail!(Refused::new(head.status.as_u16(), message));
+        }
+        Ok(body.into_data_stream().map_err(std::io::Error::other).boxed())
     }
 
     async fn grant(&self, run: &str) -> Result<Grant> {
