@@ -125,7 +125,7 @@ dashboard:
     authorities: ""
   # A Secret with `sessionKey`, 32 or more random bytes, and `clientSecret` unless the client is public.
   secretName: remit-dashboard
-  # The only people that it may act as, by their usernameClaim. Empty means anyone.
+  # The only people that it may act as, by their usernameClaim. Required. ["*"] means any user of the cluster.
   users: []
   # The namespaces to offer to those who have rights there. Empty means `namespaces`.
   projects: []

@@ -5,6 +5,9 @@
 {{- if not (and $oidc.issuer $oidc.clientId) }}
   {{- fail "dashboard.url needs dashboard.oidc.issuer and dashboard.oidc.clientId" }}
 {{- end }}
+{{- if not $dashboard.users }}
+  {{- fail "dashboard.url needs dashboard.users: the people that the dashboard may act as. With [\"*\"] it may act as any user of the cluster, its administrators included." }}
+{{- end }}
 {{- $names := dict "users" list "groups" list }}
 {{- range $kind, $listed := dict "users" $dashboard.users "groups" $oidc.groups }}
   {{- range $listed }}
@@ -31,8 +34,8 @@ rules:
   - apiGroups: [""]
     resources: [users]
     verbs: [impersonate]
-    {{- with $names.users }}
-    resourceNames: {{ toJson . }}
+    {{- if not (has "*" $dashboard.users) }}
+    resourceNames: {{ toJson $names.users }}
     {{- end }}
   {{- with $names.groups }}
   - apiGroups: [""]
@@ -50,7 +53,7 @@ subjects:
 ---
 apiVersion: v1
 kind: ConfigMap
-metadata: {{ toJson $metadata }}
+metadata: {{ merge (dict "name" "remit-dashboard-config") $metadata | toJson }}
 data:
   config.json: | {{- toPrettyJson $config | nindent 4 }}
 ---
@@ -116,7 +119,7 @@ spec:
       volumes:
         - name: config
           configMap:
-            name: remit-dashboard
+            name: remit-dashboard-config
         - name: secrets
           secret:
             secretName: {{ quote $dashboard.secretName }}
