@@ -6,6 +6,7 @@
 mod admission;
 mod agents;
 mod approvals;
+mod browser;
 mod budgets;
 mod cancelling;
 mod catalog;

@@ -24,7 +24,12 @@ use remit_catalog::{Holdings, Id, Object};
 use remit_client::cluster::Cluster;
 use tokio::sync::OnceCell;
 
-use crate::{Account, Control, Mode, Reason, Result, Site, routes::AT_ONCE, site::ByteStream};
+use crate::{
+    Account, Control, Mode, Reason, Result, Site,
+    definition::LAST_APPLIED,
+    routes::{AT_ONCE, RunSummary},
+    site::ByteStream,
+};
 
 /// Whoever the API server takes a client for.
 pub struct ClusterAccount {
@@ -45,14 +50,6 @@ impl ClusterAccount {
         Self { client, mode: Mode::Oidc, offered, identity: OnceCell::new_with(Some(person)) }
     }
 
-    async fn ask_identity(&self) -> Result<Identity> {
-        let api = Api::<SelfSubjectReview>::all(self.client.clone());
-        let review = api.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
-        let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
-        let (username, groups) = (user.username.unwrap_or_default(), user.groups.unwrap_or_default());
-        Ok(Identity { username, groups, authenticated: true })
-    }
-
     async fn if_readable(&self, namespace: String) -> Result<Option<String>> {
         let is_readable =
             self.mode == Mode::Kubeconfig || may(&self.client, "list", "workflowruns", &namespace).await?;
@@ -67,7 +64,7 @@ impl Account for ClusterAccount {
     }
 
     async fn identity(&self) -> Result<Identity> {
-        self.identity.get_or_try_init(|| self.ask_identity()).await.cloned()
+        self.identity.get_or_try_init(|| identity_of(&self.client)).await.cloned()
     }
 
     async fn projects(&self) -> Result<Vec<String>> {
@@ -88,6 +85,14 @@ impl Account for ClusterAccount {
     }
 }
 
+pub async fn identity_of(client: &Client) -> Result<Identity> {
+    let api = Api::<SelfSubjectReview>::all(client.clone());
+    let review = api.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
+    let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
+    let (username, groups) = (user.username.unwrap_or_default(), user.groups.unwrap_or_default());
+    Ok(Identity { username, groups, authenticated: true })
+}
+
 async fn may(client: &Client, verb: &str, resource: &str, namespace: &str) -> Result<bool> {
     let mut review = SelfSubjectAccessReview::default();
     review.spec.resource_attributes = Some(ResourceAttributes {
@@ -101,6 +106,12 @@ async fn may(client: &Client, verb: &str, resource: &str, namespace: &str) -> Re
     Ok(answer.status.is_some_and(|status| status.allowed))
 }
 
+/// Annotations may take 256 KiB in all, and a later `kubectl apply` puts a copy of the whole spec among them.
+fn has_room_for_source(Object { metadata, spec }: &Object) -> bool {
+    let kept = metadata.annotations.iter().flatten().filter(|(key, _)| *key != LAST_APPLIED);
+    kept.map(|(key, value)| key.len() + value.len()).sum::<usize>() + spec.to_string().len() <= 240 << 10
+}
+
 fn escaped(node: &NodePath) -> String {
     url::form_urlencoded::byte_serialize(node.as_str().as_bytes()).collect()
 }
@@ -109,6 +120,10 @@ fn escaped(node: &NodePath) -> String {
 impl Site for Cluster {
     fn runs(&self) -> BoxStream<'_, Result<WorkflowRun>> {
         self.each::<WorkflowRun>().err_into().boxed()
+    }
+
+    async fn summaries(&self) -> Result<Vec<RunSummary>> {
+        crate::summaries::of(self).await
     }
 
     async fn deleted_runs(&self) -> Result<Vec<WorkflowRun>> {
@@ -185,12 +200,9 @@ impl Site for Cluster {
     }
 
     async fn store(&self, id: &Id, object: &Object) -> Result<()> {
-        // Annotations may take 256 KiB in all, and the catalog's needs its share.
         let mut object = object.clone();
-        if let Some(annotations) = &mut object.metadata.annotations
-            && annotations.values().map(String::len).sum::<usize>() > 240 << 10
-        {
-            annotations.remove(crate::SOURCE);
+        if !has_room_for_source(&object) {
+            object.metadata.annotations.get_or_insert_default().remove(crate::SOURCE);
         }
         Ok(Cluster::store(self, id, &object).await?)
     }

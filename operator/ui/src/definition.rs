@@ -17,8 +17,9 @@ use crate::Result;
 
 /// The annotation with the text that a definition was last saved as, which alone has its comments.
 pub const SOURCE: &str = "remit.dev/source";
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// Annotations that repeat the object, and are not for people to edit.
-const HIDDEN: [&str; 3] = [SOURCE, "remit.dev/catalog-original", "kubectl.kubernetes.io/last-applied-configuration"];
+const HIDDEN: [&str; 3] = [SOURCE, "remit.dev/catalog-original", LAST_APPLIED];
 
 /// A Workflow or an AgentRole, ready to edit.
 #[apply(view)]

@@ -5,7 +5,7 @@
 //!                                                              └▶ the runs on this machine
 //! ```
 //!
-//! Routes hold no rights and no state of their own: all that they read and write goes through the caller's [`Site`].
+//! Routes hold no rights of their own: all that they read and write goes through the caller's [`Site`].
 
 /// Part of an answer. A comment on a field is also its description in the OpenAPI document.
 macro_rules! view {
@@ -42,6 +42,7 @@ mod routes;
 mod sarif;
 mod site;
 mod statistics;
+mod summaries;
 
 use std::sync::Arc;
 

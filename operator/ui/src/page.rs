@@ -30,10 +30,20 @@ pub async fn serve(method: Method, uri: Uri) -> Result<Response> {
         return Ok(response);
     }
     let is_of_page = !["api/", "auth/", "assets/"].iter().any(|prefix| name.starts_with(prefix));
-    let index = find(INDEX).filter(|_| is_of_page).ok_or_else(missing)?;
+    is_of_page.then(|| index("")).ok_or_else(missing)
+}
+
+/// The page, saying why a sign-in has failed.
+pub fn refusing(cause: &str) -> Response {
+    let cause = cause.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;");
+    index(&format!(r#"<meta name="refusal" content="{cause}">"#))
+}
+
+fn index(head: &str) -> Response {
     let nonce = Uuid::new_v4().simple().to_string();
-    let page = Html(String::from_utf8_lossy(index).replace(NONCE, &nonce));
-    Ok(([(CONTENT_SECURITY_POLICY, POLICY.replace(NONCE, &nonce))], page).into_response())
+    let page = String::from_utf8_lossy(find(INDEX).unwrap_or_default()).replace(NONCE, &nonce);
+    let page = Html(page.replace("</head>", &format!("{head}</head>")));
+    ([(CONTENT_SECURITY_POLICY, POLICY.replace(NONCE, &nonce))], page).into_response()
 }
 
 fn find(name: &str) -> Option<&'static [u8]> {

@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use futures::stream::BoxStream;
+use futures::{TryStreamExt as _, stream::BoxStream};
 use remit_api::{
     DecisionSpec, Digest, Identity, Instances, NodeDetail, NodePath, RunnerBinding, WorkflowRun, protocol::LogBatch,
     signing::PublicKey,
@@ -12,7 +12,7 @@ use remit_api::{
 use remit_catalog::{Holdings, Id, Object};
 use remit_engine::Limits;
 
-use crate::Result;
+use crate::{Result, routes::RunSummary};
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 
@@ -60,6 +60,11 @@ pub trait Account: Send + Sync {
 pub trait Site: Send + Sync {
     /// Every run that exists.
     fn runs(&self) -> BoxStream<'_, Result<WorkflowRun>>;
+
+    /// A line for every run that exists.
+    async fn summaries(&self) -> Result<Vec<RunSummary>> {
+        self.runs().map_ok(RunSummary::of).try_collect().await
+    }
 
     /// The latest runs that only a record tells of, without their nodes.
     async fn deleted_runs(&self) -> Result<Vec<WorkflowRun>>;

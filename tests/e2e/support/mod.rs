@@ -21,7 +21,7 @@ pub use self::{
     process::{Outcome, Process},
     project::Project,
     run::{Run, Status},
-    user::User,
+    user::{User, remit},
     witness::Witness,
 };
 

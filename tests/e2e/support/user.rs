@@ -22,7 +22,7 @@ pub fn test_kubeconfig() -> PathBuf {
     PathBuf::from(state).join("kubeconfig")
 }
 
-fn remit() -> PathBuf {
+pub fn remit() -> PathBuf {
     let built = || env::current_exe().unwrap().ancestors().nth(2).unwrap().join("remit");
     env::var_os("REMIT_BIN").map_or_else(built, PathBuf::from)
 }
@@ -117,7 +117,8 @@ impl User {
         Process::start(command, "").finish()
     }
 
-    fn command(&self, program: PathBuf) -> Command {
+    /// A program that has their kubeconfig, and nothing else of the environment.
+    pub fn command(&self, program: PathBuf) -> Command {
         let mut command = Command::new(program);
         command.current_dir(ROOT).env_clear().env("PATH", env::var_os("PATH").unwrap());
         command.env("HOME", self.home.path()).env("KUBECONFIG", self.home.path().join("kubeconfig"));

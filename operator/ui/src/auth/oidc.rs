@@ -4,12 +4,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::{Context as _, anyhow, ensure};
+use anyhow::{Context as _, anyhow, bail, ensure};
 use axum::{
     Router,
     extract::{Query, State},
     http::{HeaderMap, HeaderValue, Request, header::SET_COOKIE},
-    response::{AppendHeaders, Html, IntoResponse as _, NoContent, Redirect, Response},
+    response::{AppendHeaders, IntoResponse as _, NoContent, Redirect, Response},
     routing::{get, post},
 };
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine as _};
@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::{Door, claims, cookie, is_same_secret, provider::Provider, random, seal::Seal};
-use crate::{Account, ApiError, ClusterAccount, Reason, Result};
+use crate::{Account, ApiError, ClusterAccount, Reason, Result, cluster::identity_of, page};
 
 const LOGIN: &str = "/auth/login";
 const CALLBACK: &str = "/auth/callback";
@@ -170,11 +170,26 @@ impl Oidc {
             self.provider.complete(&mut claims, &grant).await?;
         }
         let person = claims::person(&claims, &self.settings)?;
+        self.check_may_act_as(&person).await?;
         let session = self.set_cookie("session", &person, self.settings.session.into());
         ensure!(session.len() <= MAX_COOKIE_BYTES, "you are in more of the dashboard's groups than a cookie can hold");
         tracing::info!(user = person.username, "signed in");
         let cookies = [session, self.set_cookie("login", &(), Duration::ZERO)].map(|cookie| (SET_COOKIE, cookie));
         Ok((AppendHeaders(cookies), Redirect::to(&login.next)).into_response())
+    }
+
+    /// Without this, they would be let in only to have every page refused.
+    async fn check_may_act_as(&self, person: &Identity) -> anyhow::Result<()> {
+        match async { identity_of(&self.client_as(person)?).await }.await {
+            Ok(_) => Ok(()),
+            Err(ApiError { reason: Reason::Forbidden, .. }) => {
+                bail!(
+                    "the dashboard may not act as {}; its administrator lists people in dashboard.users",
+                    person.username
+                )
+            }
+            Err(error) => bail!(error.message),
+        }
     }
 
     /// It shares the connections of the dashboard's own client.
@@ -231,11 +246,7 @@ async fn logout(State(oidc): State<Arc<Oidc>>) -> Response {
 fn failure(reason: Reason, error: &anyhow::Error) -> Response {
     let cause = remit_api::clip(&format!("{error:#}"), 512);
     tracing::warn!(cause, "a sign-in has failed");
-    let cause = cause.replace('&', "&amp;").replace('<', "&lt;");
-    let page = format!(
-        "<!doctype html><html lang=en><title>Remit</title><h1>Cannot sign in</h1><p>{cause}.<p><a href={LOGIN}>Try again</a>"
-    );
-    (reason.status(), Html(page)).into_response()
+    (reason.status(), page::refusing(&cause)).into_response()
 }
 
 /// Browsers read `//host` and `/\host` as another site, and drop tabs and line ends first.

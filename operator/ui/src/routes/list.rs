@@ -3,7 +3,6 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use axum::Json;
-use futures::{StreamExt as _, TryStreamExt as _, stream};
 use jiff::Timestamp;
 use kube::ResourceExt as _;
 use macro_rules_attribute::apply;
@@ -111,8 +110,11 @@ pub async fn runs(Project(site): Project, Query(filter): Query<Filter>) -> Resul
     let (workflow, after) = (filter.workflow.unwrap_or_default(), filter.after.unwrap_or_default());
     let (search, deleted) = (filter.search.unwrap_or_default().trim().to_lowercase(), filter.deleted);
 
-    let runs = if deleted { stream::iter(site.deleted_runs().await?).map(Ok).boxed() } else { site.runs() };
-    let mut items: Vec<_> = runs.map_ok(move |run| RunSummary { deleted, ..RunSummary::of(run) }).try_collect().await?;
+    let mut items = if deleted {
+        site.deleted_runs().await?.into_iter().map(|run| RunSummary { deleted, ..RunSummary::of(run) }).collect()
+    } else {
+        site.summaries().await?
+    };
     let workflows = items.iter().map(|run| run.workflow.clone()).collect();
     items.retain(|run| {
         (phases.is_empty() || phases.contains(&run.phase))

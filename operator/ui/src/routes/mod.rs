@@ -16,6 +16,7 @@ use remit_api::{AgentRoleSpec, Identity, WorkflowSpec};
 use remit_catalog::Kind::{AgentRole, Workflow};
 use serde_json::Value;
 
+pub use self::list::RunSummary;
 use crate::{
     Control, Mode, Result,
     extract::Caller,

@@ -51,7 +51,7 @@ function Limit({ label, format = count, ...amounts }: LimitProps) {
         {label}
         {held > 0 && ` · ${format(held)} held`}
       </span>
-      <span className="clip">
+      <span className="grow">
         <strong>{format(used)}</strong> <span className="muted small">of {format(max)}</span>
       </span>
       <Meter label={label} value={used} reserved={held} max={max} tone={used >= 0.8 * max ? "warn" : "busy"} />

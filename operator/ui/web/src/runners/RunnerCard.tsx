@@ -6,6 +6,7 @@ import { Card, Section } from "../components/Card";
 import { Facts } from "../components/Facts";
 import { Meter } from "../components/Meter";
 import { Ago } from "../components/Time";
+import { Hint } from "../editor/form/Hint";
 import { capitalised, sentence } from "../format/words";
 import { runLink } from "../shell/links";
 import { useProject } from "../shell/project";
@@ -17,6 +18,8 @@ export function RunnerCard({ runner, uses }: { runner: RunnerBinding; uses: Capa
   const { machine, pods, keySince, claims = [], conditions = [] } = status ?? {};
   const ready = conditions.find(({ type }) => type === "Ready");
   const capacity = spec.pool?.maximum ?? Math.min(machine?.capacity ?? 0, spec.capacity ?? Infinity);
+  // A pool that is ready says only how many pods it has.
+  const remark = pods && ready?.status === "True" ? undefined : ready?.message;
   const Icon = spec.pool ? Boxes : Laptop;
 
   const health =
@@ -36,7 +39,11 @@ export function RunnerCard({ runner, uses }: { runner: RunnerBinding; uses: Capa
       }
       aside={health}
     >
-      {ready?.message && <p className="prose">{capitalised(ready.message)}</p>}
+      {remark && (
+        <p className="prose">
+          <Hint text={capitalised(remark)} />
+        </p>
+      )}
       {capacity > 0 && <Meter label={`Attempts on ${metadata.name}`} value={claims.length} max={capacity} />}
       <Facts
         facts={{

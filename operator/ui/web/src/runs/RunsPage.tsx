@@ -76,8 +76,8 @@ export function RunsPage() {
                 <IconButton
                   icon={ChevronRight}
                   label="Older runs"
-                  disabled={!next}
-                  onClick={() => next && !runs.isPlaceholderData && setCursors([...cursors, next])}
+                  disabled={!next || runs.isPlaceholderData}
+                  onClick={() => next && setCursors([...cursors, next])}
                 />
               </nav>
             )}

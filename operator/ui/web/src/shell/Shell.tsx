@@ -13,6 +13,8 @@ import { SignIn } from "./SignIn";
 
 export function Shell() {
   const { data, error, refetch } = useQuery({ queryKey: ["session"], queryFn: () => unwrap(api.GET("/api/session")) });
+  const refusal = document.querySelector<HTMLMetaElement>("meta[name=refusal]")?.content;
+  if (refusal) return <SignIn at="/auth/login" refusal={refusal} />;
   if (error instanceof Refusal && error.status === 401) return <SignIn at={error.signIn} />;
   if (data) return <SignedIn session={data} />;
   return <main>{error ? <Failed error={error} retry={() => void refetch()} /> : <Loading />}</main>;

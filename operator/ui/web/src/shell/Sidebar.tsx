@@ -44,11 +44,13 @@ export function Sidebar() {
       </nav>
       <ErrorNotice error={signOut.error} />
       <div className="account row">
-        <span className="grow clip muted wide-only" title={user.groups?.join(", ")}>
+        <span className="grow clip muted small wide-only" title={[user.username, ...(user.groups ?? [])].join("\n")}>
           {user.username}
         </span>
-        <ThemeSwitch />
-        {mode === "oidc" && <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />}
+        <div className="row">
+          <ThemeSwitch />
+          {mode === "oidc" && <IconButton icon={LogOut} label="Sign out" onClick={() => signOut.mutate()} />}
+        </div>
       </div>
     </header>
   );

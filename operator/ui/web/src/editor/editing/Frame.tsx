@@ -106,14 +106,14 @@ export function Frame({ editing, badge, actions, toolbar, shown, onShow, childre
       </div>
       {editing.conflict && <ConflictDialog editing={editing} theirs={editing.conflict} />}
       {isDirty && <LeaveGuard draftKey={editing.key} />}
-      {!isDirty && stored && stored.name !== address && (
+      {!isDirty && !editing.hasLostText && stored && stored.name !== address && (
         <Navigate replace to={inProject(`/${collection}/${stored.name}`, project)} />
       )}
     </Page>
   );
 }
 
-function Notices({ editing: { stored, isNew, name, saving, failure, conflict } }: { editing: Editing }) {
+function Notices({ editing: { stored, isNew, name, saving, failure, conflict, hasLostText } }: { editing: Editing }) {
   const owner = isNew ? undefined : stored?.owner;
   return (
     <>
@@ -123,6 +123,11 @@ function Notices({ editing: { stored, isNew, name, saving, failure, conflict } }
             {owner.tool} manages this{owner.name && `, as part of ${owner.name}`}.
           </strong>{" "}
           It may undo what you save here. Export the file and commit it instead.
+        </Notice>
+      )}
+      {hasLostText && (
+        <Notice tone="warn">
+          It is saved, but the cluster could not keep its comments and layout. Export it before you leave to keep them.
         </Notice>
       )}
       {isNew && stored && name && (

@@ -1,7 +1,7 @@
 import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { statusOf } from "../../api/error";
-import { useProject } from "../../shell/project";
+import { useProject, useSession } from "../../shell/project";
 import { type Collection, type Definition, fetchDefinition, NEW, saveDefinition } from "../api";
 import { textOf, valueAt } from "../yaml/value";
 import { type Base, stash, stashed } from "./stash";
@@ -20,6 +20,7 @@ export interface Opening {
 /** A draft, and how it stands to what is stored. */
 export function useEditing({ collection, stored: opened, text: start }: Opening) {
   const project = useProject();
+  const { mode } = useSession();
   const client = useQueryClient();
   const key = `${project}/${collection}/${opened?.name ?? NEW}`;
   const [restored] = useState(() => stashed(key));
@@ -78,6 +79,8 @@ export function useEditing({ collection, stored: opened, text: start }: Opening)
     base: isNew ? undefined : base,
     isNew,
     isDirty,
+    /** The cluster has saved what the text says, but not the text. */
+    hasLostText: mode !== "local" && version === stored?.version && yaml !== stored?.yaml,
     conflict,
     saving,
     /** Why this very text was not saved. */
