@@ -31,3 +31,17 @@ test("a finding stands under the new line that it names, in its own file", () =>
 test("characters that reorder code are spelled out", () => {
   expect(revealed("ok \u202e} é")).toBe("ok ⟨U+202E⟩} é");
 });
+
+test("so is what ends a line for a compiler and not on the page, but for CRLF", () => {
+  expect(revealed("\t# a\rb()\u2028c()\r")).toBe("\t# a⟨U+000D⟩b()⟨U+2028⟩c()\r");
+});
+
+test.each([
+  ["between files", text],
+  ["within a hunk", text.replace(" last\n", "")],
+])("a diff that was cut %s says so first", (_, start) => {
+  const html = (diff: string) => renderToStaticMarkup(<Diff text={diff} />);
+  const cut = `${start}\\ The diff is cut here; \`remit fetch\` gives the whole commit.\n`;
+  expect(html(cut).match(/end is missing|cut here|\+new/g)).toEqual(["end is missing", "+new"]);
+  expect(html(start)).not.toContain("end is missing");
+});

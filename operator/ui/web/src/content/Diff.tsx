@@ -3,33 +3,45 @@ import { useMemo, useState } from "react";
 import type { Finding } from "../api/types";
 import { Badge } from "../components/Badge";
 import { Capped } from "../components/Capped";
+import { Notice } from "../components/Notice";
 import "./content.css";
 import { Level } from "./Level";
 import { Code } from "./Value";
 
 /** Files are open from the start until this many lines are shown. */
 const OPEN_LINES = 2000;
+/** How a runner's last line begins if the diff was too long. The parser would drop it, or take it for code. */
+const CUT = "\n\\ The diff is cut here";
 
 /** A unified diff, with each finding under the line that it is about. */
 export function Diff({ text, findings = [] }: { text: string; findings?: Finding[] }) {
+  const cut = text.lastIndexOf(CUT);
+  const kept = cut >= 0 && !text.slice(cut + 1, -1).includes("\n") ? text.slice(0, cut) : text;
   const files = useMemo(() => {
     let lines = 0;
     const all = [];
-    for (const file of parseDiff(text)) {
+    for (const file of parseDiff(kept)) {
       all.push({ file, open: lines < OPEN_LINES });
       lines += file.chunks.reduce((sum, { changes }) => sum + changes.length, 0);
     }
     return all;
-  }, [text]);
+  }, [kept]);
   if (files.length === 0) return text.trim() ? <Code text={text} /> : <p className="muted">Nothing has changed.</p>;
   return (
-    <Capped items={files} step={200}>
-      {(shown) =>
-        shown.map(({ file, open }, index) => (
-          <File key={index} file={file} open={open} findings={findings.filter((it) => it.file === file.to)} />
-        ))
-      }
-    </Capped>
+    <>
+      {kept !== text && (
+        <Notice tone="warn">
+          This diff was too long, and its end is missing. <code>remit fetch</code> gives the whole commit.
+        </Notice>
+      )}
+      <Capped items={files} step={200}>
+        {(shown) =>
+          shown.map(({ file, open }, index) => (
+            <File key={index} file={file} open={open} findings={findings.filter((it) => it.file === file.to)} />
+          ))
+        }
+      </Capped>
+    </>
   );
 }
 
@@ -55,7 +67,7 @@ function File({ file, open: openAtFirst, findings }: { file: parseDiff.File; ope
                 <Line key={index} change={row} findings={findings} />
               ) : (
                 <div key={index} className="diff-hunk">
-                  {row.content}
+                  {revealed(row.content)}
                 </div>
               ),
             )
@@ -89,5 +101,5 @@ function Line({ change, findings }: { change: parseDiff.Change; findings: Findin
 /** Spells out the characters that can reorder or hide code, so that it reads as it will run. */
 export function revealed(text: string): string {
   const spelled = (it: string) => `⟨U+${it.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}⟩`;
-  return text.replace(/\p{Format}/gu, spelled);
+  return text.replace(/(?!\t|\r$)[\p{Format}\p{Control}\p{Line_Separator}\p{Paragraph_Separator}]/gu, spelled);
 }

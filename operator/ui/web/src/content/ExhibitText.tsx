@@ -7,7 +7,7 @@ import { Notice } from "../components/Notice";
 import { bytes } from "../format/numbers";
 import { Diff } from "./Diff";
 import { Markdown } from "./Markdown";
-import { Code, Value } from "./Value";
+import { Code, parsed, Value } from "./Value";
 
 const MAX_DIFF_BYTES = 4 << 20;
 const MAX_TEXT_BYTES = 1 << 20;
@@ -53,12 +53,4 @@ export function ExhibitText({ run, exhibit, findings }: Props) {
       <Loaded query={text}>{draw}</Loaded>
     </>
   );
-}
-
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

@@ -24,3 +24,13 @@ test.each(["javascript:alert(1)", "JaVa&#115;cript:alert(1)", "data:text/html,x"
 test("a web link opens elsewhere and tells nothing of where it came from", () => {
   expect(html("[here](https://example.com)")).toMatch(/<a href="https:\/\/example.com".* rel="noopener noreferrer/);
 });
+
+test.each([
+  ["quotes", `${">".repeat(5000)}a`],
+  ["lists", `${"1. - ".repeat(2000)}a`],
+  ["emphasis", `a ${"*".repeat(5000)}a${"*".repeat(5000)}`],
+])("%s nested too deeply to parse are shown as written", (_, text) => expect(html(text)).toMatch(/^<pre/));
+
+test("the deepest quote that is parsed can be drawn", () => {
+  expect(html(`${">".repeat(199)}a`)).toContain("<p>a</p>");
+});

@@ -2,6 +2,16 @@ import { type ComponentProps, memo } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import "./content.css";
+import { Code } from "./Value";
+
+const MAX_MARKS_IN_BLOCK = 1000;
+const DEEP_LINE = /^\uFEFF?[ \t>*+\d.)-]{200}/m;
+
+/** The parser recurses on nested blocks, and takes quadratic time over the marks within one. */
+function isTangled(text: string): boolean {
+  const marks = (block: string) => block.replace(/[^*_~[\]]+/g, "").length;
+  return DEEP_LINE.test(text) || text.split(/\n[ \t\r]*\n/).some((block) => marks(block) > MAX_MARKS_IN_BLOCK);
+}
 
 /** Only a whole web address is kept, so that no link can lead to a script or to one of Remit's own routes. */
 function outward(url: string): string | undefined {
@@ -38,6 +48,7 @@ const components: Components = {
 
 /** Markdown that nobody vouches for. Its HTML is shown as text, and it loads nothing. */
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  if (isTangled(text)) return <Code text={text} />;
   return (
     <div className="markdown">
       <ReactMarkdown remarkPlugins={[remarkGfm]} components={components} urlTransform={outward}>
