@@ -70,6 +70,7 @@ fn summarise(id: &Id, object: &Object, library: &Library, limits: &Limits) -> De
         Ok(Spec::Role(spec)) => (
             check_role(&id.name, &spec),
             DefinitionSummary {
+                message: (spec.enabled == Some(false)).then(|| "It is disabled, so its steps are skipped.".to_owned()),
                 summary: spec.summary,
                 worker: spec.worker.map(|worker| worker.kind),
                 inputs: spec.inputs.into_iter().map(|it| it.name).collect(),
@@ -79,7 +80,7 @@ fn summarise(id: &Id, object: &Object, library: &Library, limits: &Limits) -> De
             },
         ),
     };
-    let message = found.iter().find(|it| it.blocks()).map(ToString::to_string);
+    let message = found.iter().find(|it| it.blocks()).map(ToString::to_string).or(summary.message);
     DefinitionSummary { ready: message.is_none(), message, ..summary }
 }
 
@@ -160,4 +161,24 @@ pub async fn reset(Project(site): Project, Name(name): Name, Body(reset): Body<R
     metadata.annotations.get_or_insert_default().remove(SOURCE);
     site.store(&id, &copy.object(metadata)).await?;
     read(&*site, &id).await
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_disabled_role_is_not_ready() {
+        let id = Id { kind: Kind::AgentRole, name: "judge".to_owned() };
+        for enabled in [true, false] {
+            let worker = json!({"type": "command", "command": ["true"]});
+            let spec = json!({"mission": "Judge.", "worker": worker, "enabled": enabled});
+            let role = Object { metadata: kube::api::ObjectMeta::default(), spec };
+            let line = summarise(&id, &role, &Library::default(), &Limits::default());
+            assert_eq!(line.ready, enabled, "{:?}", line.message);
+            assert_eq!(line.message.is_some_and(|it| it.contains("disabled")), !enabled);
+        }
+    }
 }

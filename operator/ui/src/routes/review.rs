@@ -15,17 +15,16 @@ use super::{
     run::{RunView, no_node},
 };
 use crate::{
-    Reason, Result, Site,
+    Result, Site,
     content::{Content, Exhibit, MAX_FILES},
     extract::{Caller, Node, Run},
     media::Media,
     receipts::{self, ReceiptCheck},
-    sarif::{self, Finding},
+    sarif::{Finding, Findings, TOO_MUCH},
 };
 
 const MAX_STEPS: usize = 200;
 const MAX_EXHIBITS: usize = 500;
-const MAX_FINDINGS: usize = 2000;
 const MAX_SARIF_BYTES: u64 = 16 << 20;
 /// Of one output. Each takes another pass through its archive.
 const MAX_SARIF_FILES: usize = 20;
@@ -126,19 +125,19 @@ impl Review {
             }
         }
         self.receipts = stream::iter(checks).buffered(AT_ONCE).collect().await;
-        for (node, artifact, found) in stream::iter(reads).buffered(AT_ONCE).collect::<Vec<_>>().await {
+        let (mut reads, mut all, mut earlier) = (stream::iter(reads).buffered(AT_ONCE), Findings::default(), 0);
+        while let Some((node, artifact, found)) = reads.next().await {
             let Examined { exhibits, findings, omitted } =
                 found.unwrap_or_else(|error| Examined { omitted: vec![error.message], ..Examined::default() });
             self.exhibits.extend(exhibits);
-            self.findings.extend(findings);
+            earlier += self.exhibits.drain(..self.exhibits.len().saturating_sub(MAX_EXHIBITS)).count();
+            all.add(findings);
             self.omitted.extend(omitted.iter().map(|cause| format!("{} of {}: {cause}", artifact.name, node.name)));
         }
 
-        self.findings.sort_by_key(|finding| finding.level);
-        let findings = self.findings.drain(MAX_FINDINGS.min(self.findings.len())..).count();
-        let exhibits = self.exhibits.drain(..self.exhibits.len().saturating_sub(MAX_EXHIBITS)).count();
-        self.omitted.extend((findings > 0).then(|| format!("the {findings} least grave findings")));
-        self.omitted.extend((exhibits > 0).then(|| format!("the {exhibits} earliest outputs and files")));
+        self.findings = all.gravest;
+        self.omitted.extend((all.others > 0).then(|| format!("the {} least grave findings", all.others)));
+        self.omitted.extend((earlier > 0).then(|| format!("the {earlier} earliest outputs and files")));
         Ok(())
     }
 }
@@ -146,7 +145,7 @@ impl Review {
 #[derive(Default)]
 struct Examined {
     exhibits: Vec<Exhibit>,
-    findings: Vec<Finding>,
+    findings: Findings,
     omitted: Vec<String>,
 }
 
@@ -157,14 +156,13 @@ async fn examine(site: &dyn Site, run: &WorkflowRun, node: &NodeStatus, artifact
         if piece.media == Media::Sarif {
             logs += 1;
             let findings = if exhibit.size > MAX_SARIF_BYTES || logs > MAX_SARIF_FILES {
-                Err(Reason::TooLarge.because("there is too much SARIF to list its findings"))
+                Err(TOO_MUCH)
             } else {
-                let findings = sarif::findings(&node.name, &content.read(piece.bytes).await?);
-                findings.ok_or_else(|| Reason::Invalid.because("it is not valid SARIF"))
+                Findings::read(&node.name, &content.read(piece.bytes).await?)
             };
             match findings {
-                Ok(findings) => found.findings.extend(findings),
-                Err(error) => found.omitted.push(error.message),
+                Ok(findings) => found.findings.add(findings),
+                Err(cause) => found.omitted.push(cause.to_owned()),
             }
         }
         found.exhibits.push(exhibit);
