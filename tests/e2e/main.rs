@@ -6,6 +6,7 @@
 mod admission;
 mod agents;
 mod approvals;
+mod assistant;
 mod budgets;
 mod cancelling;
 mod catalog;
@@ -17,6 +18,7 @@ mod contracts;
 mod data;
 mod disruptions;
 mod effects;
+mod episodes;
 mod examples;
 mod exposure;
 mod faults;

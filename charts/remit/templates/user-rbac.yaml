@@ -3,7 +3,7 @@
   resources: [workflows, agentroles, workflowruns, decisions, runnerbindings]
   verbs: [get, list, watch]
 - apiGroups: [remit.dev]
-  resources: [workflowruns/log]
+  resources: [workflowruns/log, agentroles/memory]
   verbs: [get]
 - apiGroups: [remit.dev]
   resources: [accessrequests]
@@ -38,6 +38,9 @@ rules:
   - apiGroups: [remit.dev]
     resources: [workflows/events]
     verbs: [create]
+  - apiGroups: [remit.dev]
+    resources: [agentroles/memory]
+    verbs: [delete]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

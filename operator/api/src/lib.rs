@@ -63,14 +63,17 @@ mod event;
 mod failure;
 mod history;
 mod mcp;
+mod memory;
 mod notify;
 mod permissions;
 mod placement;
 pub mod protocol;
 pub mod receipt;
 mod role;
+mod routing;
 mod run;
 pub mod signing;
+mod snapshot;
 mod status;
 mod trigger;
 mod value;
@@ -79,6 +82,6 @@ mod workflow;
 
 pub use self::{
     access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, event::*, failure::*, history::*,
-    mcp::*, notify::*, permissions::*, placement::*, role::*, run::*, status::*, trigger::*, value::*, worker::*,
-    workflow::*,
+    mcp::*, memory::*, notify::*, permissions::*, placement::*, role::*, routing::*, run::*, snapshot::*, status::*,
+    trigger::*, value::*, worker::*, workflow::*,
 };

@@ -5,7 +5,7 @@ use kube::CustomResource;
 use macro_rules_attribute::apply;
 
 use crate::{
-    Approvers, Budget, Criterion, Digest, Duration, McpServer, Output, Permissions, Requirements, Trigger,
+    Approvers, Budget, Criterion, Digest, Duration, McpServer, Memory, Output, Permissions, Requirements, Trigger,
     TriggerStatus, Verdict, Worker,
 };
 
@@ -50,11 +50,13 @@ pub struct AgentRoleSpec {
     pub skills: Vec<String>,
     /// Servers of further tools.
     pub mcp_servers: Vec<McpServer>,
+    /// Shows it episodes of its earlier runs in this namespace. Only a role that has this leaves any.
+    pub memory: Option<Memory>,
     /// What its worker must be capable of.
     pub requires: Option<Requirements>,
     /// The most that one attempt may use.
     pub budget: Option<Budget>,
-    /// What does the job, unless the node names another.
+    /// What does the job, unless the node names another. Default: one from the workflow's `routing`.
     pub worker: Option<Worker>,
     /// What starts runs of the role alone.
     pub triggers: Vec<Trigger>,

@@ -11,6 +11,7 @@ mod history;
 mod host;
 mod journal;
 mod leases;
+mod memory;
 mod news;
 mod pin;
 mod pinned;
@@ -46,6 +47,7 @@ pub use self::{
     history::open_node,
     host::{Action, Host, HostError, RunKey},
     journal::open_run,
+    memory::Memory,
     news::News,
     prospects::Dispatcher,
     records::{Blob, Contents, Part, Records},

@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use bytes::Bytes;
 use futures::{TryFutureExt as _, future::try_join_all};
 use remit_api::{Digest, WorkflowRun};
-use remit_engine::{Event, Need, Plan, Refusal, State, Step, World, advance};
+use remit_engine::{Event, Experience, Need, Plan, Refusal, State, Step, World, advance};
 use remit_store::{Project, Shelf};
 
-use crate::{Driver, Host, errands::Errands, summaries::Summariser, unavailable};
+use crate::{Driver, Host, Memory, errands::Errands, summaries::Summariser, unavailable};
 
 /// Fetched outputs are kept between steps, up to this many bytes.
 const MAX_KEPT_BYTES: usize = 16 << 20;
@@ -42,7 +42,14 @@ impl<H: Host> Pinned<H> {
     }
 
     /// The step that these events would make. Nothing is changed by asking.
-    pub async fn advance(&mut self, run: &WorkflowRun, events: &[Event]) -> Result<Step, Refusal> {
+    ///
+    /// `experience` is kept for one turn: all its tries see the same, and no later one sees what has been forgotten.
+    pub async fn advance(
+        &mut self,
+        run: &WorkflowRun,
+        events: &[Event],
+        experience: &mut BTreeMap<String, Experience>,
+    ) -> Result<Step, Refusal> {
         loop {
             let (suspend, cancel, prices) = (run.spec.suspend, run.spec.cancel, &self.driver.0.prices);
             let world = World {
@@ -52,6 +59,7 @@ impl<H: Host> Pinned<H> {
                 has_cluster: H::HAS_CLUSTER,
                 prices,
                 blobs: &self.blobs,
+                experience: Some(experience),
             };
             match advance(&self.plan, &self.state, events, &world) {
                 Ok(step) => {
@@ -60,8 +68,12 @@ impl<H: Host> Pinned<H> {
                     }
                     return Ok(step);
                 }
-                Err(Need(digests)) => {
-                    for digest in digests {
+                Err(Need { artifacts, roles }) => {
+                    for role in roles {
+                        let fetched = Memory::of(self.project.clone()).experience(&role).await?;
+                        experience.insert(role, fetched);
+                    }
+                    for digest in artifacts {
                         let bytes = self.project.get(Shelf::Artifacts, &digest).await.map_err(unavailable)?;
                         self.blobs.insert(digest, bytes.into());
                     }

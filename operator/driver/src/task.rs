@@ -1,6 +1,9 @@
 //! The task of one run. It takes requests in batches, so those that come during a write share the next.
 
-use std::{collections::BTreeSet, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    time::Duration,
+};
 
 use bytes::Bytes;
 use jiff::Timestamp;
@@ -172,7 +175,7 @@ impl<H: Host> Task<H> {
             pinned.state.node(&decision.node).and_then(|node| node.evidence_digest).unwrap_or(Digest::of(&[]));
         let stamp = Stamp { author, run_uid: pinned.state.run().uid.clone(), evidence, signature: None };
         let trial = Event::Decided(String::new(), Box::new(DecisionSpec { stamp: Some(stamp.clone()), ..decision }));
-        pinned.advance(run, &[trial]).await?.answers.pop().unwrap_or(Ok(())).map(|()| stamp)
+        pinned.advance(run, &[trial], &mut BTreeMap::new()).await?.answers.pop().unwrap_or(Ok(())).map(|()| stamp)
     }
 
     pub(crate) fn why_closed(&self) -> String {

@@ -3,6 +3,8 @@
 //! Status is the only commit point. Whenever it is in doubt what status holds, the task forgets the run, and the next
 //! turn reads it again and replays the journal that it names.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use remit_api::{WorkflowRun, WorkflowRunStatus, clip, protocol::RunRef};
 use remit_engine::{Action as Wanted, Event, Refusal, abandoned_status, unpinned_status};
@@ -53,11 +55,12 @@ impl<H: Host> Task<H> {
         let (id, began) = (pinned.state.run().clone(), Instant::now());
         let own = events.iter().filter(|(uid, _)| *uid == id.uid).filter_map(|(_, event)| event.clone());
         let mut own: Vec<Event> = own.chain(is_restart.then_some(Event::Restarted)).collect();
-        let mut step = pinned.advance(run, &own).await?;
+        let mut experience = BTreeMap::new();
+        let mut step = pinned.advance(run, &own, &mut experience).await?;
         let prospects = self.promises.seek(&self.driver, &step.actions);
         if !prospects.is_empty() {
             own.extend(prospects);
-            step = pinned.advance(run, &own).await?;
+            step = pinned.advance(run, &own, &mut experience).await?;
         }
         pinned.record(&mut step, &own, receipts).await?;
         let shown = run.status.as_ref().map(|status| (status.journal, status.observed_generation));

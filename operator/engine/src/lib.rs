@@ -36,14 +36,17 @@ mod expr;
 mod hosts;
 mod kinds;
 mod library;
+mod memory;
 pub mod notices;
 mod outline;
 mod paths;
 pub mod placement;
 mod plan;
+mod predicate;
 mod prices;
 pub mod prompt;
 mod repository;
+mod routing;
 mod run;
 mod schema;
 mod selector;
@@ -57,9 +60,11 @@ pub use self::{
     envelope::Limits,
     hosts::Hosts,
     library::{Library, Reference},
+    memory::Experience,
     outline::{Edge, EdgeKind, Outline},
     paths::Paths,
     plan::{Plan, UnreadablePlan},
+    predicate::Predicate,
     prices::Prices,
     repository::Repository,
     run::{

@@ -8,6 +8,7 @@
 //! v1/NAMESPACE/deliveries/RUN_UID/SHA256                  what one of a run's targets has been told
 //! v1/NAMESPACE/inbox|events/TYPE_SHA256/ID                an event, before and after its triggers have fired
 //! v1/NAMESPACE/records/RUN/RUN_UID.TIME.final|interim     what is kept of a run
+//! v1/NAMESPACE/memory/SHA256                              what is remembered of a role
 //! v1/NAMESPACE/trash/SHELF/SHA256                         what a sweep has found no use for
 //! ```
 //!
@@ -19,6 +20,7 @@ mod events;
 mod failure;
 mod fence;
 mod logs;
+mod memory;
 mod records;
 #[cfg(feature = "s3")]
 mod s3;
@@ -30,12 +32,14 @@ use bytes::Bytes;
 use object_store::{ObjectStore, ObjectStoreExt as _, local::LocalFileSystem, memory::InMemory, path::Path};
 use remit_api::Digest;
 
+use self::memory::Turns;
 #[cfg(feature = "s3")]
 pub use self::s3::{Bucket, Credentials, Unusable};
 pub use self::{
     artifacts::ByteStream,
     events::{EventKey, Tray},
     failure::faults,
+    memory::MemoryWriter,
     records::RecordKey,
     upkeep::{Item, Section},
 };
@@ -105,24 +109,24 @@ impl Shelf {
 
 /// All namespaces' objects.
 #[derive(Clone, Debug)]
-pub struct Store(Arc<dyn ObjectStore>);
+pub struct Store(Arc<dyn ObjectStore>, Turns);
 
 impl Store {
     /// A store in a folder, which is made if need be. A write is on disk before it returns.
     pub fn folder(path: &std::path::Path) -> Result<Self, StoreError> {
         std::fs::create_dir_all(path)?;
         let folder = LocalFileSystem::new_with_prefix(path).map_err(StoreError::of)?;
-        Ok(Self(Arc::new(folder.with_fsync(true).with_automatic_cleanup(true))))
+        Ok(Self(Arc::new(folder.with_fsync(true).with_automatic_cleanup(true)), Turns::in_folder(path)))
     }
 
     /// A store that lasts as long as its clones do.
     pub fn in_memory() -> Self {
-        Self(Arc::new(InMemory::new()))
+        Self(Arc::new(InMemory::new()), Turns::default())
     }
 
     /// One namespace's part.
     pub fn project(&self, namespace: &str) -> Project {
-        Project { objects: self.0.clone(), namespace: namespace.into() }
+        Project { objects: self.0.clone(), namespace: namespace.into(), turns: self.1.clone() }
     }
 }
 
@@ -131,6 +135,7 @@ impl Store {
 pub struct Project {
     objects: Arc<dyn ObjectStore>,
     namespace: Arc<str>,
+    turns: Turns,
 }
 
 impl Project {

@@ -73,7 +73,7 @@ impl Store {
         // Without the right to list, S3 calls an object that is missing forbidden.
         let listed = objects.list(Some(&PROBE.into())).try_next().await;
         listed.map_err(|error| Unusable::OutOfReach(StoreError::of(error)))?;
-        Ok(Self(Arc::new(objects)))
+        Ok(Self(Arc::new(objects), crate::Turns::default()))
     }
 }
 

@@ -3,21 +3,28 @@
 mod artifacts;
 mod catalog;
 mod ci;
+mod completions;
 mod control;
 mod dashboard;
 mod decide;
+mod draft;
 mod drive;
 mod emit;
+mod eval;
 mod explain;
 mod export;
 mod fetch;
 mod get;
 mod graph;
+mod init;
 mod lint;
 mod logs;
+mod mcp;
+mod memory;
 mod retry;
 mod run;
 mod runner;
+mod schema;
 mod start;
 mod submit;
 mod test;
@@ -30,14 +37,20 @@ use crate::Exit;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Write a first workflow, with its role and its tests
+    Init(init::Init),
     /// Run a workflow on this machine, with no cluster
     Run(run::Run),
     /// Check manifests as admission would
     Lint(lint::Lint),
     /// Try workflows against scripted results and decisions, with no workers and no waiting
     Test(test::Test),
+    /// Compare two configurations on a set of cases, with real workers and no effects
+    Eval(eval::Eval),
     /// Draw a workflow
     Graph(graph::Graph),
+    /// Have a supervisor draft a workflow for a goal, or fit the catalog to a repository
+    Draft(draft::Draft),
     /// Start a run on the cluster
     Submit(submit::Submit),
     /// Send an event, which may start runs or end their waits
@@ -72,23 +85,35 @@ pub enum Command {
     Resume(control::Resume),
     /// Start a run again, reusing its finished work
     Retry(retry::Retry),
+    /// List the episodes that roles remember, and forget them
+    #[command(subcommand)]
+    Memory(memory::Command),
     /// Open the dashboard
     Ui(dashboard::Ui),
+    /// Serve your own agent the tools to list, lint, test, submit and inspect, over MCP
+    Mcp(mcp::Mcp),
     /// Install the catalog's roles and workflows, and keep them current
     #[command(subcommand)]
     Catalog(catalog::Command),
     /// Pair a machine with the cluster, and take work on it
     #[command(subcommand)]
     Runner(runner::Command),
+    /// Print the script that completes commands in a shell
+    Completions(completions::Completions),
+    /// Write the JSON Schemas that complete manifests in an editor
+    Schema(schema::Schemas),
 }
 
 impl Command {
     pub async fn execute(self) -> Result<Exit> {
         match self {
+            Self::Init(command) => command.execute(),
             Self::Run(command) => command.execute().await,
             Self::Lint(command) => command.execute(),
             Self::Test(command) => command.execute(),
+            Self::Eval(command) => Box::pin(command.execute()).await,
             Self::Graph(command) => command.execute(),
+            Self::Draft(command) => Box::pin(command.execute()).await,
             Self::Submit(command) => command.execute().await,
             Self::Emit(command) => command.execute().await,
             Self::Get(command) => command.execute().await,
@@ -106,9 +131,13 @@ impl Command {
             Self::Suspend(command) => command.execute().await,
             Self::Resume(command) => command.execute().await,
             Self::Retry(command) => Box::pin(command.execute()).await,
+            Self::Memory(command) => Box::pin(command.execute()).await,
             Self::Ui(command) => Box::pin(command.execute()).await,
+            Self::Mcp(command) => Box::pin(command.execute()).await,
             Self::Catalog(command) => Box::pin(command.execute()).await,
             Self::Runner(command) => Box::pin(command.execute()).await,
+            Self::Completions(command) => command.execute(),
+            Self::Schema(command) => command.execute(),
         }
     }
 }

@@ -16,7 +16,7 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn every_yaml_example_is_valid_and_passes_its_tests() {
-    for page in ["docs/language.md", "docs/roles.md", "docs/workflow-tests.md"] {
+    for page in ["docs/language.md", "docs/programs.md", "docs/roles.md", "docs/workflow-tests.md"] {
         let (sandbox, examples) = (Sandbox::new(), blocks(page, "yaml"));
         for (index, example) in examples.iter().enumerate() {
             // Anything else in a folder would be passed over.
@@ -31,7 +31,7 @@ fn every_yaml_example_is_valid_and_passes_its_tests() {
 
 #[test]
 fn the_whole_manifests_among_other_examples_are_valid() {
-    for page in ["agents", "notifications", "permissions", "runners", "tools", "triggers", "workspaces"] {
+    for page in ["agents", "memory", "notifications", "permissions", "runners", "tools", "triggers", "workspaces"] {
         let examples = blocks(&format!("docs/{page}.md"), "yaml");
         let whole: Vec<_> = examples.into_iter().filter(|example| example.starts_with("apiVersion:")).collect();
         let sandbox = Sandbox::new();

@@ -56,7 +56,7 @@ impl Cluster {
 
     /// Whether it is known that no operator sees this namespace's objects. Someone who may not ask cannot know.
     pub async fn is_unserved(&self) -> bool {
-        let request = AccessRequest::new("probe", AccessRequestSpec { run: String::new(), emit: None, grant: None });
+        let request = AccessRequest::new("probe", AccessRequestSpec::default());
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
         self.api().create(&dry_run, &request).await.is_ok_and(|answer| answer.spec.grant.is_none())
     }
@@ -87,7 +87,7 @@ impl Cluster {
             return Ok(grant.clone());
         }
         let asked = Instant::now();
-        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), emit: None, grant: None });
+        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), ..Default::default() });
         let dry_run = PostParams { dry_run: true, ..PostParams::default() };
         let answer = self.api().create(&dry_run, &request).await.map_err(refusal)?;
         let grant =

@@ -44,6 +44,9 @@ pub struct Contents {
     pub retried: Option<Digest>,
     /// What could not be read when this list was made.
     pub gaps: Vec<String>,
+    /// Whether the run has read its namespace's memory. Only a survey can tell.
+    #[serde(skip)]
+    pub(crate) consults_memory: bool,
 }
 
 /// One file of a run.
@@ -136,6 +139,7 @@ impl Survey<'_> {
                 };
             (next, is_summarised) = (previous, is_summarised || summary.is_some());
             self.note(&changes);
+            self.contents.consults_memory |= changes.consults_memory();
             self.named.receipts.extend(superseded);
             if let Some((_, plan)) = changes.pinned() {
                 self.contents.plan = self.get(Shelf::Plans, plan).await?.as_deref().map(Blob::of);

@@ -17,14 +17,14 @@ use remit_api::{
     Phase, WorkflowRun,
     signing::{Signable, Signed, SigningKey},
 };
-use remit_engine::Refusal;
+use remit_engine::{Refusal, State};
 use remit_store::{Project, RecordKey, Store};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::contents::outputs_of;
 pub use self::contents::{Blob, Contents, Part};
 use crate::{
-    Driver, Host, RunKey, journal,
+    Driver, Host, Memory, RunKey, journal, open_run,
     retention::{compacted, cut_short},
     unavailable,
 };
@@ -177,7 +177,13 @@ impl Records {
         Contents::survey(&self.project(run), journal::head(run), run.metadata.uid.as_deref()).await
     }
 
+    /// The run's episodes come first, since nothing is tried again once it has its final record.
     async fn put(&self, key: &RecordKey, run: &WorkflowRun, contents: Option<Contents>) -> Result<(), Refusal> {
+        if contents.as_ref().is_some_and(|it| it.consults_memory && it.gaps.is_empty())
+            && let Some(state) = open_run(&self.store, run).await?.filter(State::is_finished)
+        {
+            Memory::of(self.project(run)).add(&state).await?;
+        }
         self.project(run).put_record(key, self.sign(run, contents)?.into()).await.map_err(unavailable)
     }
 

@@ -18,7 +18,7 @@ use super::{
     rules::Fate,
 };
 use crate::{
-    RunKey, journal,
+    Memory, RunKey, journal,
     records::{self, Contents, Records},
     unavailable,
 };
@@ -89,6 +89,8 @@ impl Sweep {
         self.keep_checkpoints().await?;
 
         let mut swept = Swept::default();
+        let has_expired = |uid: &str, ended| cutoff.is_past(ended) && !self.marks.contains(Mark::Resource(uid));
+        Memory::of(self.project.clone()).expire(has_expired).await?;
         self.take_records(&cutoff, &mut swept).await?;
         // The trash comes first, while it holds only what earlier sweeps have put there.
         let others =

@@ -11,6 +11,7 @@ mod formats;
 mod gateway;
 mod harness;
 mod machines;
+mod memory;
 mod news;
 mod outages;
 mod pinning;

@@ -42,6 +42,7 @@ pub fn check(findings: &mut Findings, at: &Field, role: &AgentRoleSpec) {
             "names no user and no group; leave it out for anyone",
         );
     }
+    crate::memory::check(findings, at, role);
     permissions::check_role(findings, at, role);
 }
 

@@ -1,8 +1,9 @@
 //! A role or a command, ready to be given a job.
 
+use jiff::Timestamp;
 use remit_api::{
-    Agent, AgentRoleSpec, Budget, Contract, Failure, FailureClass, GitScope, Handover, Output, OutputKind, Provider,
-    SecretKeyRef, Tool, Worker, WorkerKind, WorkspaceMode,
+    Agent, AgentRoleSpec, Budget, Contract, Failure, FailureClass, GitScope, Handover, Memory, Output, OutputKind,
+    Provider, SecretKeyRef, Tool, Worker, WorkerKind, WorkspaceMode,
     protocol::{AgentWork, CommandWork, ModelWork, Policy, Work},
 };
 
@@ -12,8 +13,9 @@ use crate::{
     diagnostic::{Field, did_you_mean},
     expr::Expr,
     prompt,
+    routing::Seat,
     run::{
-        Site,
+        Report, Site,
         allowance::Appetite,
         attempt::{Assignee, Job},
     },
@@ -34,7 +36,9 @@ pub struct Staff {
     pub skills: Vec<(String, AgentRoleSpec)>,
     pub charter: Charter,
     pub contract: Contract,
+    /// For a role that is routed, the pool's fallback.
     pub worker: Worker,
+    pub seat: Option<Seat>,
     pub budget: Budget,
     pub enabled: bool,
     /// It declares no outputs or verdicts, so its one output is the model's `answer`.
@@ -80,6 +84,9 @@ impl Staff {
         bench.require(!staff.worker.login || endpoint_from.is_none(), &at.key("endpointFrom"), cause);
         staff.worker.model = agent.model.clone().or(staff.worker.model);
         staff.worker.effort = agent.effort.or(staff.worker.effort);
+        if let Some(seat) = &mut staff.seat {
+            seat.is_taken |= agent.model.is_some() || agent.effort.is_some();
+        }
         staff.check_with(bench, &at.key("role"), &[]);
         Some(Self { model_from, endpoint_from, ..staff })
     }
@@ -101,10 +108,18 @@ impl Staff {
 
     fn of_role(bench: &mut Bench, at: &Field, name: &str, worker: Option<&Worker>) -> Option<Self> {
         let role = bench.compiler.role(at, name)?;
-        let Some(chosen) = worker.or(role.worker.as_ref()) else {
-            return bench.findings().refuse(at, format!("AgentRole {name} has no worker, and this node gives it none"));
+        let pool = bench.pool.filter(|_| role.worker.is_none());
+        let Some(chosen) = worker.or(role.worker.as_ref()).or(pool.map(|pool| &pool.fallback().worker)) else {
+            let cause = format!("AgentRole {name} has no worker, and neither this node nor `routing` gives it one");
+            return bench.findings().refuse(at, cause);
         };
-        let staff = Self::new(name, role.clone(), bench.compiler.skills(name, role)?, chosen.clone());
+        let mut staff = Self::new(name, role.clone(), bench.compiler.skills(name, role)?, chosen.clone());
+        staff.seat =
+            pool.map(|pool| Seat { pool: pool.clone(), is_open: worker.is_none(), is_taken: worker.is_some() });
+        if let Some(seat) = staff.seat.as_ref().filter(|seat| seat.is_open) {
+            seat.check(bench.findings(), at, &staff);
+            return Some(staff);
+        }
         // With its own worker and no skills, the role has been checked by itself.
         if (worker.is_some() || !role.skills.is_empty())
             && let Err(cause) = check_charter(&staff.charter, chosen.kind, &staff.contract.outputs)
@@ -115,7 +130,7 @@ impl Staff {
     }
 
     fn check_with(&self, bench: &mut Bench, at: &Field, added: &[&str]) {
-        if let Some(node) = bench.spec().filter(|_| !bench.solo) {
+        if let Some(node) = bench.spec().filter(|_| !bench.solo && !bench.is_in_program()) {
             let given: Vec<&str> = node.with.keys().map(String::as_str).chain(added.iter().copied()).collect();
             self.check_inputs(bench, at, &given);
         }
@@ -135,25 +150,40 @@ impl Staff {
         self.role.is_some()
     }
 
-    /// The worker after the node's expressions and then the run's overrides.
     fn worker_at(&self, site: &Site) -> Result<Worker, Failure> {
+        match self.seat.as_ref().and_then(|seat| seat.occupant(site)) {
+            Some(routed) => Ok(routed.clone()),
+            None => self.chosen_at(site).map(|(worker, _)| worker),
+        }
+    }
+
+    /// The worker after the node's expressions and then the run's overrides, and who last had a say in it.
+    fn chosen_at(&self, site: &Site) -> Result<(Worker, Option<&'static str>), Failure> {
         let mut worker = self.worker.clone();
-        if let Some(expr) = &self.model_from {
-            worker.model = site.reader().optional_text(expr)?.or(worker.model);
+        let mut chooser = self.seat.as_ref().is_some_and(|seat| seat.is_taken).then_some("the node");
+        if let Some(expr) = &self.model_from
+            && let Some(model) = site.reader().optional_text(expr)?
+        {
+            (worker.model, chooser) = (Some(model), Some("the node"));
         }
         if let Some(expr) = &self.endpoint_from
             && let Some(endpoint) = site.reader().optional_text(expr)?
         {
             web_url(&endpoint).map_err(|cause| expr.failure(cause))?;
-            (worker.endpoint, worker.api_key_ref) = (Some(endpoint), None);
+            (worker.endpoint, worker.api_key_ref, chooser) = (Some(endpoint), None, Some("the node"));
         }
         let overrides = site.slot.draft.header.overrides.iter().filter(|_| self.is_agent());
         for (_, change) in overrides.filter(|(nodes, _)| nodes.is_empty() || nodes.matches(&site.slot.path)) {
-            worker = change.worker.clone().filter(|_| !self.charter.uses_cluster()).unwrap_or(worker);
+            let candidate = self.seat.as_ref().zip(change.candidate.as_ref()).and_then(|(seat, it)| seat.offer(it));
+            let other = change.worker.as_ref().or(candidate).filter(|_| !self.charter.uses_cluster());
+            if other.is_some() || change.model.is_some() || change.effort.is_some() {
+                chooser = Some("the run");
+            }
+            worker = other.cloned().unwrap_or(worker);
             worker.model = change.model.clone().or(worker.model);
             worker.effort = change.effort.or(worker.effort);
         }
-        Ok(worker)
+        Ok((worker, chooser))
     }
 
     fn policy_at(&self, site: &Site, kind: WorkerKind) -> Result<Policy, Failure> {
@@ -167,7 +197,7 @@ impl Staff {
     fn work(&self, site: &Site, worker: Worker, policy: &Policy) -> Work {
         let Worker { kind, command, image, env, exit_codes, login, .. } = worker.clone();
         match kind {
-            WorkerKind::Command => Work::Command(CommandWork { command, image, env, exit_codes }),
+            WorkerKind::Command => Work::Command(CommandWork { command, image, env, exit_codes, program: None }),
             WorkerKind::Model => Work::Model(ModelWork { image, ..self.model_work(site, worker, policy) }),
             _ => Work::Agent(AgentWork {
                 kind,
@@ -213,10 +243,37 @@ impl Assignee for Staff {
         let work = self.work(site, worker, &policy);
         let prompt = self.role.as_deref().map(|role| prompt::render(role, &self.skills));
         let role = Some(self.name.clone()).filter(|name| !name.is_empty());
-        Ok(Job { role, prompt, checkout, policy, budget: self.budget.clone(), ..Job::new(work, self.contract.clone()) })
+        let pool = self.seat.as_ref().and_then(|seat| seat.fingerprint(site, self));
+        Ok(Job {
+            role,
+            prompt,
+            checkout,
+            policy,
+            pool,
+            budget: self.budget.clone(),
+            ..Job::new(work, self.contract.clone())
+        })
+    }
+
+    fn route(&self, site: &mut Site) -> Result<(), Failure> {
+        if let Some(seat) = self.seat.as_ref().filter(|_| Seat::is_vacant(site)) {
+            let (worker, chooser) = self.chosen_at(site)?;
+            seat.fill(site, self, chooser.map(|chooser| (worker, chooser)));
+        }
+        Ok(())
+    }
+
+    fn note_result(&self, site: &mut Site, report: &Report, claimed_at: Timestamp) {
+        if let Some(seat) = &self.seat {
+            seat.note(site, self, report, claimed_at);
+        }
     }
 
     fn handover(&self) -> Option<&Handover> {
         self.role.as_ref()?.escalation.as_ref()
+    }
+
+    fn memory(&self) -> Option<(&str, &Memory)> {
+        Some((&self.name, self.role.as_ref()?.memory.as_ref()?))
     }
 }

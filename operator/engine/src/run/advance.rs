@@ -14,7 +14,7 @@ use super::{
     state::{Ending, Outcome},
     status::stored_outputs,
 };
-use crate::{Plan, Prices};
+use crate::{Experience, Plan, Prices};
 
 /// How long `always` nodes may go on after `maxElapsed`.
 const CLEAN_UP_GRACE: Duration = Duration::from_secs(600);
@@ -34,6 +34,8 @@ pub struct World<'a> {
     pub prices: &'a Prices,
     /// The artifacts that have been fetched for a [`Need`].
     pub blobs: &'a BTreeMap<Digest, Vec<u8>>,
+    /// The experience that has been fetched for a [`Need`], by role. `None` where runs have no memory.
+    pub experience: Option<&'a BTreeMap<String, Experience>>,
 }
 
 /// What to commit, and then to do.
@@ -53,9 +55,14 @@ pub struct Step {
     pub wake_at: Option<Timestamp>,
 }
 
-/// The artifacts without which a step cannot be taken. Add them to [`World::blobs`], and advance again.
-#[derive(Debug, PartialEq, Eq)]
-pub struct Need(pub BTreeSet<Digest>);
+/// What a step cannot be taken without. Add it to the [`World`], and advance again.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Need {
+    /// For [`World::blobs`].
+    pub artifacts: BTreeSet<Digest>,
+    /// For [`World::experience`].
+    pub roles: BTreeSet<String>,
+}
 
 /// Follows the time and then each event, in order, and starts what can be started.
 pub fn advance(plan: &Plan, state: &State, events: &[Event], world: &World) -> Result<Step, Need> {
@@ -71,8 +78,8 @@ pub fn advance(plan: &Plan, state: &State, events: &[Event], world: &World) -> R
     draft.follow_prospects(events);
 
     let missing = draft.take_missing();
-    if !missing.is_empty() {
-        return Err(Need(missing));
+    if missing != Need::default() {
+        return Err(missing);
     }
     let outcome = draft.ledger().outcome.as_ref().filter(|_| !state.is_finished());
     Ok(Step {

@@ -1,15 +1,17 @@
 //! One attempt of a worker: reserved, started, claimed, and ended by a report or a loss.
 
+use jiff::Timestamp;
 use remit_api::{
-    Budget, Contract, Digest, Duration, Failure, FailureClass, Handover, Json, Tool, WaitReason, Waiting,
-    protocol::{Allowance, Assignment, Checkout, Policy, Work},
+    Budget, Contract, Digest, Duration, Failure, FailureClass, Handover, Json, Memory, Tool, WaitReason, Waiting,
+    protocol::{Allowance, Assignment, Checkout, InputFile, Policy, Work},
 };
+use serde_json::Value;
 
 use super::{
     Action, Activity, Arrival, Posting, Progress, Report, Setback, Site, allowance, draft::Pass, instance::Live,
     placement, slot::waiting,
 };
-use crate::{contract::verdict_failure, envelope::Limit, prompt};
+use crate::{contract::verdict_failure, envelope::Limit, memory, prompt};
 
 /// How long a runner may take to fetch and upload, beyond its worker's `timeout`.
 const GRACE: Duration = Duration::from_secs(1200);
@@ -19,7 +21,20 @@ pub trait Assignee {
     /// The same job each time, for as long as the instance's input is the same.
     fn job(&self, site: &Site) -> Result<Job, Failure>;
 
+    /// Settles who gets the next attempt, if there is a choice.
+    fn route(&self, _: &mut Site) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Learns from a checked report, of an attempt that was claimed at this time.
+    fn note_result(&self, _: &mut Site, _: &Report, _: Timestamp) {}
+
     fn handover(&self) -> Option<&Handover> {
+        None
+    }
+
+    /// The role, if it has a memory.
+    fn memory(&self) -> Option<(&str, &Memory)> {
         None
     }
 }
@@ -34,6 +49,10 @@ pub struct Job {
     pub checkout: Option<Checkout>,
     pub policy: Policy,
     pub budget: Budget,
+    /// What the worker gets in place of the instance's input, with the files in it.
+    pub input: Option<(Value, Vec<InputFile>)>,
+    /// If routing chose `work` and `policy`, what stands for them when a result is reused.
+    pub pool: Option<Digest>,
 }
 
 impl Job {
@@ -46,6 +65,8 @@ impl Job {
             checkout: None,
             policy: Policy::default(),
             budget: Budget::default(),
+            input: None,
+            pool: None,
         }
     }
 }
@@ -68,7 +89,12 @@ fn follow(site: &mut Site, assignee: &dyn Assignee) -> Result<Progress, Setback>
     };
     site.tend_question(&live);
     match site.slot.take_arrival() {
-        Some(Arrival::Report(report)) => return conclude(site, assignee, &live, *report),
+        Some(Arrival::Report(report)) => {
+            if !was_starved(site, assignee, &live, &report)? {
+                assignee.note_result(site, &report, live.start_by);
+            }
+            return conclude(site, assignee, &live, *report);
+        }
         Some(Arrival::Loss(failure)) => return Err(failure.into()),
         _ => {}
     }
@@ -109,6 +135,7 @@ fn time_limit(site: &Site, assignee: &dyn Assignee) -> Option<Duration> {
 
 /// Looks for an earlier result, or else starts an attempt; on a branch, only once it is the instance's turn.
 fn begin(site: &mut Site, assignee: &dyn Assignee) -> Result<Progress, Setback> {
+    assignee.route(site)?;
     let mut to_write = site.branch()?;
     if to_write.is_some() && assignee.job(site)?.checkout.is_none_or(|it| it.writable.is_none()) {
         to_write = None;
@@ -132,10 +159,8 @@ fn conclude(site: &mut Site, assignee: &dyn Assignee, live: &Live, report: Repor
     site.slot.end_attempt(Some(report.spend));
     site.slot.work();
     match (&report.failure, site.handover(assignee)) {
-        (Some(failure), _)
-            if failure.class == FailureClass::Budget && live.allowance != allowance::in_full(&assignee.job(site)?) =>
-        {
-            // It is the envelope that has run out, not the role's budget. The next dispatch deals with that.
+        _ if was_starved(site, assignee, live, &report)? => {
+            // The next dispatch deals with that.
             site.slot.edit().starved_on = Some(live.allowance);
         }
         (Some(failure), Some(handover)) if failure.class == FailureClass::Timeout => {
@@ -145,6 +170,12 @@ fn conclude(site: &mut Site, assignee: &dyn Assignee, live: &Live, report: Repor
         _ => return accept(site, assignee, report),
     }
     Ok(Progress::Moving)
+}
+
+/// Whether it is the envelope that has run out, and not the role's budget.
+fn was_starved(site: &Site, assignee: &dyn Assignee, live: &Live, report: &Report) -> Result<bool, Failure> {
+    let ran_out = report.failure.as_ref().is_some_and(|failure| failure.class == FailureClass::Budget);
+    Ok(ran_out && live.allowance != allowance::in_full(&assignee.job(site)?))
 }
 
 fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
@@ -165,6 +196,7 @@ fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
     ])? {
         return Ok(());
     }
+    site.recollect(assignee);
     let may_ask = job.policy.tools.contains(&Tool::Ask);
     let mut assignment = assign(site, job, allowance, time_limit(site, assignee));
     site.check_placement(&assignment)?;
@@ -198,8 +230,12 @@ fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
 }
 
 pub(super) fn assign(site: &Site, job: Job, allowance: Allowance, timeout: Option<Duration>) -> Assignment {
-    let (input, (placement, files)) = (site.input(), site.destination());
-    let key = Digest::of_json(&(site.key_owner(), &site.slot.path, site.slot.get().past.revised, &input));
+    let (input, (placement, files)) = match job.input {
+        Some((input, files)) => (input, site.destination_with(files)),
+        None => (site.input_with_episodes(), site.destination()),
+    };
+    let key = Digest::of_json(&(site.key_owner(), &site.slot.path, site.slot.get().past.revised, site.input()));
+    let guidance = site.shown_episodes().next().map_or("", |_| memory::GUIDANCE);
     Assignment {
         attempt: site.slot.attempt(),
         workflow: site.slot.draft.plan.root.name.clone(),
@@ -207,8 +243,8 @@ pub(super) fn assign(site: &Site, job: Job, allowance: Allowance, timeout: Optio
         placement,
         idempotency_key: format!("{:.32}", key.hex()),
         files,
-        input: Json((*input).clone()),
-        prompt: job.prompt.map(|role| prompt::advised(role, site.slot.get().advice.as_deref())),
+        input: Json(input),
+        prompt: job.prompt.map(|role| prompt::advised(role + guidance, site.slot.get().advice.as_deref())),
         contract: job.contract,
         work: job.work,
         checkout: job.checkout,

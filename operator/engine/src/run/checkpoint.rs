@@ -41,15 +41,17 @@ impl Fingerprint {
         };
         let checkout = job.checkout.as_ref();
         let (writable, trusted) = checkout.map(|it| (it.writable.as_ref(), &it.trusted_config[..])).unwrap_or_default();
-        let is_plain = job.policy == Policy::default() && writable.is_none() && trusted.is_empty();
+        let unlimited = Policy::default();
+        let policy = if job.pool.is_some() { &unlimited } else { &job.policy };
+        let is_plain = *policy == unlimited && writable.is_none() && trusted.is_empty();
         Self {
             role: Digest::of_json(&job.prompt),
             contract: Digest::of_json(&job.contract),
-            input: Digest::of_json(&site.input()),
-            worker,
+            input: Digest::of_json(&site.input_with_episodes()),
+            worker: job.pool.unwrap_or(worker),
             workspace: Digest::of_json(&checkout.map(|it| (&it.repository, &it.commit))),
             heads: checkout.iter().flat_map(|it| &it.heads).map(|head| head.commit.clone()).collect(),
-            permissions: (!is_plain).then(|| Digest::of_json(&(&job.policy, writable, trusted))),
+            permissions: (!is_plain).then(|| Digest::of_json(&(policy, writable, trusted))),
             runner: site.placement().runner.as_ref().map(Digest::of_json),
         }
     }
@@ -141,13 +143,17 @@ impl Site<'_, '_> {
         let (node, purpose) = self.slot.path.split_helper();
         let retry = header.retry.as_ref().filter(|_| purpose.is_none_or(|it| it == Rung::Repair.purpose()));
         let is_first = instance.status.checkpoint.is_none() && instance.status.attempts == 0 && !instance.past.reset;
-        if !is_first || (retry.is_none() && self.reuse_within().is_none()) {
+        // A program is always replayed, and it is its calls that are reused.
+        if !is_first || instance.history.is_some() || (retry.is_none() && self.reuse_within().is_none()) {
             return Ok(None);
         }
         match self.slot.take_arrival() {
             Some(Arrival::Recall(Ok(report))) => {
                 self.note_reuse(true, "its receipt verifies, and its role, contract, input and worker are unchanged");
-                return attempt::accept(self, assignee, *report).map(Some);
+                let accepted = attempt::accept(self, assignee, *report);
+                // Nobody has been given an attempt after all.
+                self.slot.edit().status.routing = None;
+                return accepted.map(Some);
             }
             Some(Arrival::Recall(Err(reason))) => self.note_reuse(false, &reason),
             _ if retry.is_some_and(|retry| retry.from.reaches(&self.slot.draft.plan.root, &node)) => {
@@ -155,6 +161,9 @@ impl Site<'_, '_> {
             }
             _ if self.is_clean_up() => self.note_reuse(false, "clean-up always runs"),
             _ => {
+                if self.slot.get().activity.is_none() {
+                    self.recollect_for_reuse(assignee);
+                }
                 if self.slot.send_for(Activity::Recalling) {
                     let recall = self.request(assignee.job(self)?);
                     self.slot.draft.actions.push(Action::Recall(Box::new(recall)));

@@ -29,7 +29,7 @@ impl State {
     /// What an instance has received, if it has started.
     pub fn input_of(&self, path: &NodePath) -> Option<Value> {
         self.node(path)?.started_at?;
-        Some(self.inputs.get(path).map_or_else(|| json!({}), |input| (**input).clone()))
+        Some(self.memory.complete(path, self.inputs.get(path).map_or_else(|| json!({}), |input| (**input).clone())))
     }
 
     /// An instance's outputs as expressions see them. A large one is null unless `blobs` holds it.

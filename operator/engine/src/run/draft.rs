@@ -11,7 +11,7 @@ use remit_api::{Artifact, Digest, Failure, NodePath, RunReason, clip};
 use serde_json::Value;
 
 use super::{
-    Action, Changes, Collection, Refusal, Report, Ruling, State, World,
+    Action, Changes, Collection, Need, Refusal, Report, Ruling, State, World,
     facts::Facts,
     instance::{Held, Instance},
     lineage::Made,
@@ -31,7 +31,7 @@ pub struct Draft<'w> {
     pub plan: &'w Plan,
     pub world: &'w World<'w>,
     pub header: &'w Header,
-    base: &'w State,
+    pub(super) base: &'w State,
     pub changes: Changes,
     pub actions: Vec<Action>,
     pub facts: Facts,
@@ -46,7 +46,7 @@ pub struct Draft<'w> {
     pub edits: u64,
     pub effort: Cell<usize>,
     created: usize,
-    missing: RefCell<BTreeSet<Digest>>,
+    pub(super) missing: RefCell<Need>,
 }
 
 /// What a walk may do besides following events and time.
@@ -197,13 +197,13 @@ impl<'w> Draft<'w> {
             Held::Inline(value) => value.clone(),
             Held::Stored(Artifact { digest, kind, .. }) => {
                 let bytes = self.world.blobs.get(digest);
-                self.missing.borrow_mut().extend(bytes.is_none().then_some(*digest));
+                self.missing.borrow_mut().artifacts.extend(bytes.is_none().then_some(*digest));
                 bytes.and_then(|bytes| decode(*kind, bytes).ok()).unwrap_or_default()
             }
         }
     }
 
-    pub fn take_missing(&self) -> BTreeSet<Digest> {
+    pub fn take_missing(&self) -> Need {
         self.missing.take()
     }
 

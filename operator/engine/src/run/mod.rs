@@ -11,12 +11,14 @@ mod checkpoint;
 pub(crate) mod decision;
 mod detail;
 mod draft;
+mod episode;
 mod facts;
 mod handover;
 mod instance;
 mod ledger;
 mod lineage;
 mod live;
+mod memory;
 mod message;
 pub(crate) mod placement;
 mod question;
@@ -44,12 +46,12 @@ pub use self::{
 pub(crate) use self::{
     decision::Ruling,
     draft::Arrival,
-    instance::{Activity, Cursor, Held, Panel, Setback},
+    instance::{Activity, Cursor, Held, Instance, Panel, Setback, Stage},
     question::Desk,
     recovery::RecoveryRule,
     revise::Revise,
-    scope::{Frame, Mode, Progress, within_limits},
+    scope::{Frame, Mode, Progress, Stop, within_limits},
     site::Site,
-    slot::waiting,
+    slot::{Slot, waiting},
     workspace::Workspace,
 };

@@ -16,10 +16,12 @@ use serde_json::Value;
 use super::{
     instance::{Instance, Stage},
     lineage::Made,
+    memory::Remembered,
 };
 use crate::{
     Diagnostic, Limits, Plan,
     compile::{admit_input, check_against},
+    routing::Sample,
     selector::Selector,
 };
 
@@ -101,7 +103,11 @@ pub struct Changes {
     pub(crate) tips: BTreeMap<Digest, String>,
     /// The ids of Decisions that have counted.
     pub(crate) decisions: BTreeSet<String>,
+    /// What routed attempts have shown of their candidates.
+    pub(crate) samples: Vec<Sample>,
     pub(crate) supervision: Vec<Supervision>,
+    #[serde(default, skip_serializing_if = "Remembered::is_empty")]
+    pub(super) memory: Remembered,
 }
 
 impl Changes {
@@ -157,6 +163,7 @@ impl Changes {
             instances: instances.unwrap_or_default(),
             // A retry works on the commits that the first try saw, or none of its results would hold.
             commits: earlier.map(|(state, _)| state.commits.clone()).unwrap_or_default(),
+            memory: earlier.map(|(state, _)| state.memory_for_retry()).unwrap_or_default(),
             ..Self::default()
         })
     }
@@ -195,7 +202,10 @@ pub struct State {
     pub(crate) made: BTreeMap<String, Made>,
     pub(crate) tips: BTreeMap<Digest, String>,
     pub(crate) decisions: BTreeSet<String>,
+    /// What routed attempts have shown of their candidates.
+    pub(crate) samples: Vec<Sample>,
     pub(crate) supervision: Vec<Supervision>,
+    pub(super) memory: Remembered,
     /// Each instance that is part of the run, so that status finds the ones to show without a search.
     pub(crate) ranked: BTreeSet<(Standing, NodePath)>,
 }
@@ -238,7 +248,9 @@ impl State {
             made: BTreeMap::new(),
             tips: BTreeMap::new(),
             decisions: BTreeSet::new(),
+            samples: Vec::new(),
             supervision: Vec::new(),
+            memory: Remembered::default(),
             ranked: BTreeSet::new(),
         };
         state.apply(first);
@@ -264,7 +276,9 @@ impl State {
         self.made.extend(changes.made);
         self.tips.extend(changes.tips);
         self.decisions.extend(changes.decisions);
+        self.samples.extend(changes.samples);
         self.supervision.extend(changes.supervision);
+        self.memory.absorb(changes.memory);
     }
 
     /// The run.

@@ -19,7 +19,9 @@ impl Changes {
             made,
             tips,
             decisions,
+            samples,
             supervision,
+            memory,
         } = later;
         self.header = self.header.take().or(header);
         self.run_input = self.run_input.take().or(run_input);
@@ -32,7 +34,9 @@ impl Changes {
         self.made.extend(made);
         self.tips.extend(tips);
         self.decisions.extend(decisions);
+        self.samples.extend(samples);
         self.supervision.extend(supervision);
+        self.memory.absorb(memory);
     }
 
     /// In a journal's first changes, the run and the digest of its plan.

@@ -9,8 +9,8 @@ use remit_api::{
     protocol::{Assignment, Executor, RunRef, Spend},
 };
 use remit_engine::{
-    Action, Changes, Event, Fact, Library, Limits, Need, Plan, Prices, Reference, Refusal, Report, State, World,
-    advance,
+    Action, Changes, Event, Experience, Fact, Library, Limits, Need, Plan, Prices, Reference, Refusal, Report, State,
+    World, advance,
 };
 use serde_json::{Value, json};
 
@@ -40,13 +40,15 @@ pub fn person(name: &str, groups: &[&str]) -> Identity {
 
 pub struct Sim {
     plan: Plan,
-    state: State,
+    pub state: State,
     pub spec: WorkflowRunSpec,
     pub now: Timestamp,
     wake_at: Option<Timestamp>,
     live: BTreeMap<String, Assignment>,
     stored: BTreeMap<Digest, Vec<u8>>,
     pub fetched: BTreeMap<Digest, Vec<u8>>,
+    /// What the namespace remembers, by role.
+    pub experience: BTreeMap<String, Experience>,
     pub actions: Vec<Action>,
     pub facts: Vec<Fact>,
 }
@@ -61,15 +63,36 @@ impl Sim {
     }
 
     pub fn under(workflow: &str, run: &str, limits: &Limits) -> Self {
-        let (spec, now) = (run_spec(run), "2030-01-01T00:00:00Z".parse().unwrap());
-        let plan = Plan::compile(&Reference::root_of(&spec).unwrap(), &library(workflow)).unwrap();
+        Self::start(&library(workflow), run_spec(run), limits, None)
+    }
+
+    /// A run a minute after this one, which has ended, with what the namespace then remembers.
+    pub fn then(&self, library: &Library, run: &str) -> Self {
+        Self::start(library, run_spec(run), &Limits::default(), Some(self))
+    }
+
+    pub fn start(library: &Library, spec: WorkflowRunSpec, limits: &Limits, before: Option<&Self>) -> Self {
+        let now = before.map_or("2030-01-01T00:00:00Z".parse().unwrap(), |it| Duration::from_secs(60).after(it.now));
+        let plan = Plan::compile(&Reference::root_of(&spec).unwrap(), library).unwrap();
         let plan = Plan::from_bytes(&plan.to_bytes()).unwrap();
-        let id = RunRef { namespace: "team".into(), name: "run".into(), uid: "uid".into() };
-        let state = State::new(Changes::pin(&plan, id, &spec, limits, None, now).unwrap()).unwrap();
+        let suffix = before.map(|_| now.strftime("-%H%M").to_string()).unwrap_or_default();
+        let id = RunRef { namespace: "team".into(), name: format!("run{suffix}"), uid: format!("uid{suffix}") };
+        let experience = before.map(Self::remembered).unwrap_or_default();
+        let earlier = before.filter(|_| spec.retry_of.is_some()).map(|it| (&it.state, Digest::of(b"")));
+        let state = State::new(Changes::pin(&plan, id, &spec, limits, earlier, now).unwrap()).unwrap();
         let (wake_at, live, stored, fetched, actions, facts) = Default::default();
-        let mut sim = Self { plan, state, spec, now, wake_at, live, stored, fetched, actions, facts };
+        let mut sim = Self { plan, state, spec, now, wake_at, live, stored, fetched, experience, actions, facts };
         sim.tick();
         sim
+    }
+
+    /// What the namespace remembers once this run has been added.
+    pub fn remembered(&self) -> BTreeMap<String, Experience> {
+        let mut all = self.experience.clone();
+        for role in self.state.consulted() {
+            all.entry(role.into()).or_default().add(role, &self.state);
+        }
+        all
     }
 
     pub fn send(&mut self, event: Event) -> Result<(), Refusal> {
@@ -85,10 +108,14 @@ impl Sim {
     fn step(&mut self, events: &[Event]) -> (Vec<Result<(), Refusal>>, bool) {
         let (suspend, cancel, prices) = (self.spec.suspend, self.spec.cancel, &Prices::default());
         let step = loop {
-            let world = World { now: self.now, suspend, cancel, has_cluster: true, prices, blobs: &self.fetched };
+            let (blobs, experience) = (&self.fetched, Some(&self.experience));
+            let world = World { now: self.now, suspend, cancel, has_cluster: true, prices, blobs, experience };
             match advance(&self.plan, &self.state, events, &world) {
                 Ok(step) => break step,
-                Err(Need(digests)) => self.fetched.extend(digests.into_iter().map(|it| (it, self.stored[&it].clone()))),
+                Err(Need { artifacts, roles }) => {
+                    self.fetched.extend(artifacts.into_iter().map(|it| (it, self.stored[&it].clone())));
+                    self.experience.extend(roles.into_iter().map(|it| (it, Experience::default())));
+                }
             }
         };
         let changed = !step.changes.is_empty();
@@ -169,7 +196,7 @@ impl Sim {
     pub fn decision(&self, node: &str, action: DecisionAction, author: Identity) -> DecisionSpec {
         let node = node.parse().unwrap();
         let evidence = self.state.node(&node).and_then(|it| it.evidence_digest).unwrap_or(Digest::of(b""));
-        let stamp = Some(Stamp { author, run_uid: "uid".into(), evidence, signature: None });
+        let stamp = Some(Stamp { author, run_uid: self.state.run().uid.clone(), evidence, signature: None });
         DecisionSpec { run: "run".into(), node, action, comment: None, value: None, evidence: Some(evidence), stamp }
     }
 

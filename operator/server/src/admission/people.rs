@@ -1,18 +1,18 @@
-//! Requests that rest on who makes them: Decisions, and requests to read a run or to send an event.
+//! Requests that rest on who makes them: Decisions, and requests to read a run, to send an event or to reach memory.
 
 use jiff::Timestamp;
 use k8s_openapi::api::authorization::v1::ResourceAttributes;
 use kube::{Api, Resource as _, ResourceExt as _};
 use remit_api::{
-    AccessRequest, AccessRequestSpec, Decision, DecisionSpec, Digest, Grant, Identity, Workflow, WorkflowRun,
-    protocol::RunRef,
+    AccessRequest, AccessRequestSpec, AgentRole, Decision, DecisionSpec, Digest, Grant, Identity, MemoryRequest,
+    Workflow, WorkflowRun, protocol::RunRef,
 };
 use serde_json::json;
 
 use super::{Admission, Admitted, Denied, Request, Verdict};
 use crate::{
     cluster::is_name,
-    gateway::{Pass, Ticket, proxy_path},
+    gateway::{Pass, Ticket, Warrant, proxy_path},
     pods::owner,
 };
 
@@ -34,9 +34,12 @@ impl Admission {
     }
 
     pub(super) async fn access(&self, request: Request<AccessRequest>) -> Verdict {
-        let AccessRequestSpec { run: name, emit, .. } = request.object.spec()?;
+        let AccessRequestSpec { run: name, emit, memory, .. } = request.object.spec()?;
         if let Some(event) = emit {
             return self.emission(request, event).await;
+        }
+        if let Some(asked) = memory {
+            return self.memory(request, asked).await;
         }
         let namespace = request.namespace.clone();
         let action = ResourceAttributes {
@@ -59,6 +62,25 @@ impl Admission {
 
         let ticket = Ticket::issue(RunRef { namespace, name, uid }, &self.key, Timestamp::now());
         let grant = Grant { ticket, path: proxy_path(&self.namespace) };
+        Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
+    }
+
+    async fn memory(&self, request: Request<AccessRequest>, asked: MemoryRequest) -> Verdict {
+        let (namespace, user) = (request.namespace.clone(), request.username().to_owned());
+        let verb = if asked.forget { "delete" } else { "get" };
+        let action = ResourceAttributes {
+            verb: Some(verb.to_owned()),
+            group: Some(AgentRole::group(&()).into()),
+            resource: Some(AgentRole::plural(&()).into()),
+            subresource: Some("memory".to_owned()),
+            namespace: Some(namespace.clone()),
+            name: asked.role.clone(),
+            ..ResourceAttributes::default()
+        };
+        if !self.may(&request.user, action).await? {
+            return Err(Denied::forbidden(format!("{user} may not {verb} agentroles/memory in {namespace}")));
+        }
+        let grant = Warrant::new(namespace, user, asked).grant(&self.key, &self.namespace);
         Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
     }
 

@@ -2,6 +2,7 @@
 
 mod events;
 mod machines;
+mod memory;
 mod pairing;
 mod pools;
 mod reading;
@@ -29,6 +30,7 @@ use tokio::sync::{Semaphore, watch};
 
 pub use self::{
     events::{Intake, Pass},
+    memory::Warrant,
     reading::proxy_path,
     ticket::Ticket,
 };
@@ -98,6 +100,7 @@ impl Gateway {
             .merge(machines::routes())
             .merge(pools::routes())
             .merge(reading::routes())
+            .merge(memory::routes())
             .merge(events::routes(intake))
             .fallback(no_route)
             .layer(map_response(count))

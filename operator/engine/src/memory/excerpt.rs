@@ -1,0 +1,54 @@
+//! Text as an episode keeps it.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use remit_api::clip;
+
+const MAX_BYTES: usize = 300;
+/// Far enough past the cut that a credential which straddles it is still seen whole.
+const MAX_READ_BYTES: usize = 2048;
+
+/// The runner has already taken the values of Secrets out of what workers say. This is for what people paste.
+static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let forms = [
+        r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*)",
+        r"(?-u:\b)(?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{12,}",
+        r"(?i-u:bearer) [A-Za-z0-9_.~+/=-]{16,}",
+        r#"(?i-u:password|passwd|secret|token|api[_-]?key)["']? ?[:=] ?["']?[!#-&(-~]{6,}"#,
+        r"[!-.0-9;-~]+:[!-.0-?A-~]+@",
+    ];
+    Regex::new(&forms.join("|")).ok()
+});
+
+/// The start of `text` on one line, less anything that has the form of a credential.
+pub fn excerpt(text: &str) -> String {
+    let start = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
+    let masked = CREDENTIAL.as_ref().map(|it| it.replace_all(start, "[redacted]")).unwrap_or_default();
+    let words: Vec<&str> =
+        masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+    clip(&words.join(" "), MAX_BYTES)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keeps_one_short_line_with_no_credentials() {
+        let filler = "a".repeat(20);
+        let cases = [
+            ("Too long.\r\n\n\u{1b}Cut it.".to_owned(), "Too long. Cut it."),
+            (format!("use sk-{filler} or ghp_{filler}"), "use [redacted] or [redacted]"),
+            (format!("Authorization: Bearer {filler}"), "Authorization: [redacted]"),
+            (r#"{"password":"opensesame","n":1}"#.to_owned(), r#"{"[redacted]","n":1}"#),
+            ("clone https://me:pass@example.com/a".to_owned(), "clone https://[redacted]example.com/a"),
+            ("key -----BEGIN EC PRIVATE KEY-----\nabc".to_owned(), "key [redacted]"),
+            ("the task-management-overview lacks a token".to_owned(), "the task-management-overview lacks a token"),
+        ];
+        for (text, kept) in cases {
+            assert_eq!(excerpt(&text), kept);
+        }
+        assert!(excerpt(&"é".repeat(5000)).len() <= MAX_BYTES);
+    }
+}
