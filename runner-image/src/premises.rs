@@ -8,6 +8,8 @@ use crate::artifacts::Kept;
 pub struct Premises {
     /// The mapped folders that the worker may read, by their variables.
     pub folders: BTreeMap<String, PathBuf>,
+    /// The folders of a program that the machine serves.
+    pub code: Vec<PathBuf>,
     /// What no confined program may read, even if it lies among the programs of the machine.
     pub private: Vec<PathBuf>,
     /// Where outputs with `keep` stay.

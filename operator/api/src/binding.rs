@@ -186,6 +186,8 @@ pub struct Grants {
     pub workers: Vec<WorkerKind>,
     /// Programs with their arguments, of commands, agents and MCP servers. A last `*` stands for any further ones.
     pub commands: Vec<Vec<String>>,
+    /// The `program` nodes that it serves with a command of its own, as `NAME@VERSION`.
+    pub programs: Vec<String>,
     /// The variables that a workflow may set for those programs.
     pub env: Vec<String>,
     /// The names of mapped folders.

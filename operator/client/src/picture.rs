@@ -153,6 +153,7 @@ fn subject(node: &Node) -> Option<String> {
         Node { agent: Some(agent), .. } => Some(agent.role.clone()),
         Node { supervisor: Some(supervisor), .. } => Some(supervisor.role.clone()),
         Node { subworkflow: Some(call), .. } => Some(call.workflow.clone()),
+        Node { program: Some(program), .. } => Some(format!("version {}", program.version)),
         Node { branch: Some(branch), .. } => branch.judge.as_ref().map(|judge| format!("by {judge}")),
         Node { effect: Some(effect), .. } => Some(format!("on {}", effect.allowed_hosts.join(", "))),
         Node { repeat: Some(repeat), .. } => extent(repeat),

@@ -93,7 +93,7 @@ impl<'p> Outline<'p> {
         self.graph.nodes[self.id].kind.behaviour().runs_worker()
     }
 
-    /// A loop's body or a subworkflow's top level, each node after all that it needs.
+    /// A loop's body, what a program may call or a subworkflow's top level, each node after all that it needs.
     pub fn members(self) -> Vec<Self> {
         match &self.graph.nodes[self.id].kind {
             Kind::Subworkflow(call) => scope(self.library, &call.graph, None),

@@ -34,13 +34,15 @@ impl Selector {
         for step in path.as_str().split('.') {
             match found.map(|id| &graph.nodes[id].kind) {
                 Some(Kind::Subworkflow(call)) => (graph, start) = (&call.graph, steps.len()),
-                Some(Kind::Loop(_)) | None => {}
+                Some(Kind::Loop(_) | Kind::Program(_)) | None => {}
                 Some(_) => return Err(format!("{:?} has no nodes inside it", steps.join("."))),
             }
             let (name, index) = split(step);
             let id = graph.topology.find(name)?;
             let is_index = |index: &str| index.strip_suffix(']').is_some_and(|it| it.parse::<u32>().is_ok());
-            if index.is_some_and(|index| !is_index(index) || !matches!(graph.nodes[id].kind, Kind::Loop(_))) {
+            if index.is_some_and(|index| {
+                !is_index(index) || !matches!(graph.nodes[id].kind, Kind::Loop(_) | Kind::Program(_))
+            }) {
                 return Err(format!("{step:?} is not an iteration of a loop"));
             }
             let mut around: Vec<String> =

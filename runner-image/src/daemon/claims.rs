@@ -17,7 +17,7 @@ use tokio_util::task::TaskTracker;
 use tracing::Instrument as _;
 
 use super::{
-    Orders, Runner,
+    Orders, Runner, Served,
     hold::Holder,
     link::Revoked,
     outbox::Outbox,
@@ -46,6 +46,7 @@ const MAX_OPEN_CLAIMS: u32 = 16;
 
 struct Daemon {
     holder: Holder,
+    served: Served,
     survey: watch::Receiver<Survey>,
     attempts: TaskTracker,
     places: Places,
@@ -78,7 +79,9 @@ pub async fn serve(runner: &Runner, orders: Orders) -> Result<()> {
     let holder = Holder { state: state.clone(), link, binding: pairing.binding, program, orders: orders.clone() };
     let (surveys, survey) = watch::channel(Survey::take().await);
     let (attempts, places, freed, next, denials, policy_trouble, link_trouble) = Default::default();
-    let mut daemon = Daemon { holder, survey, attempts, places, freed, next, denials, policy_trouble, link_trouble };
+    let served = runner.served.clone();
+    let mut daemon =
+        Daemon { holder, served, survey, attempts, places, freed, next, denials, policy_trouble, link_trouble };
 
     let outcome = tokio::select! {
         outcome = daemon.run() => outcome,
@@ -240,9 +243,12 @@ impl Daemon {
     }
 
     fn policy(&mut self) -> Policy {
-        let policy = Policy::read(&self.holder.state).context("the policy grants nothing");
-        match &policy {
-            Ok(_) => self.policy_trouble.clear("the policy counts again"),
+        let mut policy = Policy::read(&self.holder.state).context("the policy grants nothing");
+        match &mut policy {
+            Ok(policy) => {
+                self.policy_trouble.clear("the policy counts again");
+                policy.served.clone_from(&self.served);
+            }
             Err(error) => drop(self.policy_trouble.note(error)),
         }
         policy.unwrap_or_default()

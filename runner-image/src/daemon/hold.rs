@@ -6,7 +6,7 @@ use anyhow::Result;
 use remit_api::{
     Failure, FailureClass, Machine,
     protocol::{
-        Assignment, Executor, HEARTBEAT, LEASE, Spend,
+        Assignment, Executor, HEARTBEAT, LEASE, Spend, Work,
         machine::{Binding, MACHINE_PREFIX},
     },
     receipt::Receipt,
@@ -14,7 +14,7 @@ use remit_api::{
 };
 use remit_engine::{
     Repository,
-    placement::{check_grants, narrow},
+    placement::{check_grants, narrow, serves},
 };
 use tokio::{
     sync::Notify,
@@ -130,6 +130,13 @@ impl Holder {
         let refused = |cause| Failure::new(FailureClass::Permission, format!("the machine owner's policy {cause}"));
         check_grants(machine, &assignment).map_err(refused)?;
         narrow(machine, &mut assignment);
+        let mut code = Vec::new();
+        if let Work::Command(work) = &mut assignment.work
+            && serves(&machine.grants, work)
+        {
+            work.command.clone_from(&policy.served.command);
+            code.clone_from(&policy.served.readable);
+        }
 
         let missing = |name: &str, kind| Failure::new(FailureClass::Retrieval, format!("the folder {name} is {kind}"));
         let mapped = |name: &String| {
@@ -151,6 +158,7 @@ impl Holder {
         let premises = Premises {
             folders: folders.collect::<Result<_, Failure>>()?,
             private: policy.secret_files().chain([self.state.folder().to_owned()]).collect(),
+            code,
             kept: Some(Kept(self.state.kept_for(&self.binding))),
             server_hosts: confines.then(|| machine.grants.hosts.clone()),
         };

@@ -8,9 +8,11 @@ mod outbox;
 mod pairing;
 mod places;
 mod policy;
+mod served;
 mod state;
 mod survey;
 mod trust;
+mod yaml;
 
 use std::{
     env,
@@ -26,6 +28,7 @@ pub use self::{
     doctor::{Finding, Health},
     link::Revoked,
     pairing::Invitation,
+    served::Served,
 };
 use self::{outbox::Outbox, pairing::Pairing, state::State};
 
@@ -34,6 +37,8 @@ pub struct Runner {
     state: State,
     /// See [`crate::Attempt::program`]. At first, the program that is running.
     pub program: PathBuf,
+    /// At first, nothing.
+    pub served: Served,
 }
 
 /// How far the daemon has been told to go.
@@ -49,7 +54,7 @@ impl Runner {
     /// The Runner whose state is under `home`. Nothing is created.
     pub fn new(home: &Path) -> Result<Self> {
         let program = env::current_exe().context("cannot find the remit program")?;
-        Ok(Self { state: State::at(home)?, program })
+        Ok(Self { state: State::at(home)?, program, served: Served::default() })
     }
 
     /// Where its owner says what it may do.

@@ -9,12 +9,16 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use remit_api::{Duration, Grants, Rules, SecretKeyRef, WorkerKind};
 use remit_engine::Hosts;
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_saphyr::{MessageFormatter as _, UserMessageFormatter};
+use serde::Deserialize;
 
-use super::state::{self, State};
+use super::{
+    Served,
+    state::{self, State},
+    yaml::parse,
+};
 
 const VERSION: u32 = 1;
 const FIRST: &str = include_str!("policy.yaml");
@@ -47,6 +51,8 @@ pub struct Policy {
     publish: bool,
     unconfined: bool,
     retention: Option<Duration>,
+    #[serde(skip)]
+    pub served: Served,
 }
 
 /// Where a secret's value is.
@@ -70,12 +76,12 @@ pub fn write_first(state: &State) -> Result<()> {
 impl Policy {
     pub fn read(state: &State) -> Result<Self> {
         let read = || {
-            let text = read_text(&state.policy(), MAX_POLICY_BYTES)?;
-            let text = text.trim_start_matches('\u{feff}');
+            let text = &read_text(&state.policy(), MAX_POLICY_BYTES)?;
             match parse::<Versioned>(text)?.version {
                 Some(VERSION) => parse::<Self>(text)?.checked(&state.folder().canonicalize()?),
                 Some(other) => bail!("version: it is {other}, and this remit reads {VERSION}"),
-                None => bail!("version: it is missing; write `version: {VERSION}`"),
+                // It may only be misspelt.
+                None => parse::<Self>(text).and_then(|_| bail!("version: it is missing; write `version: {VERSION}`")),
             }
         };
         read().with_context(|| state.policy().display().to_string())
@@ -120,6 +126,7 @@ impl Policy {
             roles: self.roles.clone(),
             workers: self.workers.clone(),
             commands: self.commands.clone(),
+            programs: self.served.programs.clone(),
             env: self.env.clone(),
             folders: self.folders.keys().cloned().collect(),
             hosts: self.hosts.clone(),
@@ -166,21 +173,6 @@ impl Origin {
     }
 }
 
-fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let mut field = String::new();
-    let options = serde_saphyr::options! { with_snippet: false, reject_unsupported_tags: true };
-    let parsed = serde_saphyr::with_deserializer_from_str_with_options(text, options, |yaml| {
-        serde_path_to_error::deserialize(yaml).map_err(|error| {
-            field = error.path().iter().next().map(|_| format!("{}: ", error.path())).unwrap_or_default();
-            error.into_inner()
-        })
-    });
-    parsed.map_err(|error| {
-        let line = error.location().map(|at| format!("line {}: ", at.line())).unwrap_or_default();
-        anyhow!("{line}{field}{}", UserMessageFormatter.format_message(&error))
-    })
-}
-
 /// Where a path leads. One that leads nowhere now, as on a disk that is not mounted, fails only what needs it.
 fn locate(path: &Path) -> Result<PathBuf> {
     let path = match path.strip_prefix("~") {
@@ -195,7 +187,8 @@ fn read_text(path: &Path, limit: u64) -> Result<String> {
     // A pipe would never open.
     ensure!(path.metadata()?.is_file(), "it is not a file");
     let mut bytes = Vec::new();
-    File::open(path)?.take(limit + 1).read_to_end(&mut bytes)?;
+    let file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+    file.take(limit + 1).read_to_end(&mut bytes)?;
     ensure!(bytes.len() as u64 <= limit, "it is larger than {} KiB", limit >> 10);
     String::from_utf8(bytes).ok().context("it is not UTF-8 text")
 }

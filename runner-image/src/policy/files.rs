@@ -47,6 +47,7 @@ pub struct Machine {
     attempt: PathBuf,
     path: Vec<PathBuf>,
     certificates: Vec<PathBuf>,
+    code: Vec<PathBuf>,
     rustup: Option<PathBuf>,
     /// Folders that are never granted whole, even if they lie in one that is.
     private: Vec<PathBuf>,
@@ -65,6 +66,7 @@ impl Machine {
             attempt: job.folder.clone(),
             path: paths("PATH").collect(),
             certificates: CERTIFICATES.into_iter().flat_map(paths).collect(),
+            code: job.premises.code.clone(),
             rustup,
             private: private.filter_map(|folder| folder.canonicalize().ok()).collect(),
         }
@@ -77,7 +79,7 @@ impl Machine {
 
     pub fn readable(&self) -> BTreeSet<PathBuf> {
         let mut wanted = Vec::from(SYSTEM.map(PathBuf::from));
-        wanted.extend(self.certificates.iter().chain(&self.rustup).chain(&self.path).cloned());
+        wanted.extend(self.certificates.iter().chain(&self.rustup).chain(&self.path).chain(&self.code).cloned());
         for folder in self.path.iter().filter(|folder| !SYSTEM.iter().any(|system| folder.starts_with(system))) {
             wanted.extend(toolchain(folder));
             let links = entries(folder).filter(|entry| entry.is_symlink());

@@ -94,6 +94,8 @@ pub struct CommandWork {
     pub env: Vec<EnvVar>,
     /// The failure class of exit codes.
     pub exit_codes: Vec<ExitCode>,
+    /// For a `program` node, `NAME@VERSION`. A machine that serves it runs a command of its own.
+    pub program: Option<String>,
 }
 
 /// A model to ask.

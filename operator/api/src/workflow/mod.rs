@@ -2,6 +2,7 @@
 
 mod kinds;
 mod node;
+mod program;
 mod publish;
 
 use std::collections::BTreeMap;
@@ -10,8 +11,8 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::CustomResource;
 use macro_rules_attribute::apply;
 
-pub use self::{kinds::*, node::*, publish::*};
-use crate::{Approvers, Digest, Duration, Envelope, Json, Notify, Placement, Trigger, TriggerStatus};
+pub use self::{kinds::*, node::*, program::*, publish::*};
+use crate::{Approvers, Digest, Duration, Envelope, Json, Notify, Placement, Routing, Trigger, TriggerStatus};
 
 /// A graph of work, and its bounds.
 #[apply(record)]
@@ -34,6 +35,8 @@ pub struct WorkflowSpec {
     pub workspace: Option<Workspace>,
     /// Where attempts run, unless their node says. A subworkflow without it takes its caller's.
     pub placement: Option<Placement>,
+    /// The workers for roles that have none, and how to choose among them. A subworkflow has its own.
+    pub routing: Option<Routing>,
     /// The nodes, as a flat list.
     pub nodes: Vec<Node>,
     /// Name to CEL: what a run that succeeds hands back.

@@ -5,9 +5,9 @@ use macro_rules_attribute::apply;
 use super::kinds::{
     Agent, Approval, Branch, Collect, Delay, Effect, Fuse, Join, Loop, Prompt, Subworkflow, Supervisor, Task, Wait,
 };
-use crate::{Duration, OnFailure, Placement, Recovery};
+use crate::{Duration, OnFailure, Placement, Program, Recovery};
 
-/// One step. It has exactly one kind, from `task` to `effect`.
+/// One step. It has exactly one kind, from `task` to `program`.
 #[apply(record)]
 #[derive(Default)]
 pub struct Node {
@@ -17,7 +17,7 @@ pub struct Node {
     pub needs: Option<Vec<String>>,
     /// It needs nothing.
     pub independent: bool,
-    /// The loop whose body it belongs to.
+    /// The loop whose body it belongs to, or the program that may call it.
     pub inside: Option<String>,
     /// CEL. If false, the node is Skipped and what follows still runs.
     pub when: Option<String>,
@@ -67,6 +67,8 @@ pub struct Node {
     pub collect: Option<Collect>,
     /// An outward action, done at least once.
     pub effect: Option<Effect>,
+    /// Your own code, which calls the nodes that are `inside` it.
+    pub program: Option<Program>,
 }
 
 /// Reuse of a result across runs.

@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 
 use jiff::Timestamp;
 use remit_api::{
-    AgentConfig, Approvers, CapabilityStatus, CostBasis, DecisionRecord, NodeStatus, Phase, RunReason, SkipReason,
-    WaitReason, Waiting, WorkflowRunStatus, clip,
+    AgentConfig, Approvers, CapabilityStatus, CostBasis, DecisionRecord, Measurement, NodeStatus, Phase, Route,
+    RunReason, SkipReason, WaitReason, Waiting, WorkflowRunStatus, clip,
 };
 
 use super::{count, one_line, plain, report, table};
@@ -99,6 +99,9 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
     let mut section = Section::new(format!("{} {}{attempts}", node.name, node.phase));
     section.fact("Why", node_cause(node, run));
     section.fact("Failure", node.failure.iter().map(ToString::to_string));
+    if let Some(route) = &node.routing {
+        of_route(&mut section, route);
+    }
     section.fact("Runner", &node.runner);
     section.fact("Kept there", [node.kept.join(", ")]);
     section.fact("Verdict", &node.verdict);
@@ -109,7 +112,9 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
     section.fact("Requires", node.capabilities.iter().map(capability));
     section
         .fact("Cost", node.cost_usd.zip(node.cost_basis).map(|(cost, basis)| format!("${cost}, {}", grounds(basis))));
-    section.fact("Iterations", node.iterations.iter().map(|it| format!("{} of {} have ended", it.finished, it.total)));
+    // Only a program has both attempts of its own and scopes.
+    let scopes = if node.attempts > 0 { "Calls" } else { "Iterations" };
+    section.fact(scopes, node.iterations.iter().map(|it| format!("{} of {} have ended", it.finished, it.total)));
     section.fact(
         "Checkpoint",
         node.checkpoint.iter().map(|it| format!("{}reused: {}", if it.reused { "" } else { "not " }, it.reason)),
@@ -121,6 +126,22 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
         of_wait(&mut section, waiting);
     }
     section
+}
+
+fn of_route(section: &mut Section, route: &Route) {
+    let candidate = route.candidate.as_deref().unwrap_or("a worker outside the pool");
+    section.fact("Routed", [format!("to {candidate}: {}", route.reason)]);
+    section.fact("Shadow", route.shadow.iter().map(|it| format!("the results so far favour {it}")));
+    section.fact("Fallback", [&route.fallback]);
+    section.fact("Snapshot", route.snapshot_age_days.map(|days| format!("{} old", count(days as usize, "day"))));
+    section.fact("Evidence", route.evidence.iter().map(measurement));
+}
+
+fn measurement(Measurement { candidate, from_snapshot, results, accepted, cost_usd, latency }: &Measurement) -> String {
+    let cost = cost_usd.map_or("cost unknown".to_owned(), |cost| format!("${cost} each"));
+    let latency = latency.map_or("time unknown".to_owned(), |latency| format!("{latency} each"));
+    let source = if *from_snapshot { "the snapshot" } else { "this namespace" };
+    format!("{candidate}: {accepted} of {results} accepted, {cost}, {latency}, in {source}")
 }
 
 fn agent_config(AgentConfig { digest, trusted }: AgentConfig) -> String {
@@ -154,7 +175,7 @@ fn node_cause(node: &NodeStatus, run: &WorkflowRunStatus) -> Option<String> {
     let cause = match node.phase {
         Phase::Skipped => skip_cause(node.skip_reason?),
         Phase::Queued => "It has not started, since a node that it needs has not ended.",
-        Phase::Cancelled => "It was stopped when its run, loop or subworkflow ended.",
+        Phase::Cancelled => "It was stopped when its run, loop, subworkflow or program ended.",
         Phase::Failed if run.phase == Phase::Succeeded => "The run went on without it, as under `onFailure: Continue`.",
         _ => return None,
     };

@@ -142,7 +142,8 @@ pub(super) fn named_by<'a>(
 ) -> BTreeSet<&'a String> {
     let of_workflows = workflows.into_iter().flat_map(|workflow| {
         let login = workflow.workspace.iter().flat_map(|workspace| &workspace.credentials_ref);
-        login.map(|secret| &secret.name).chain(workflow.nodes.iter().flat_map(of_node))
+        let pool = workflow.routing.iter().flat_map(|routing| &routing.pool).flat_map(|it| of_worker(&it.worker));
+        login.map(|secret| &secret.name).chain(workflow.nodes.iter().flat_map(of_node)).chain(pool)
     });
     let overrides = runs.into_iter().flat_map(|run| &run.overrides).flat_map(|change| &change.worker);
     of_workflows.chain(roles.into_iter().flat_map(of_role)).chain(overrides.flat_map(of_worker)).collect()
@@ -158,7 +159,8 @@ fn of_node(node: &Node) -> impl Iterator<Item = &String> {
     let of_request = node.effect.iter().flat_map(|effect| &effect.http).flat_map(|http| of_headers(&http.credentials));
     let login = node.effect.iter().flat_map(|effect| &effect.credentials_ref).map(|secret| &secret.name);
     let of_task = node.task.iter().flat_map(|task| of_variables(&task.env));
-    workers.flat_map(of_worker).chain(of_task).chain(of_request).chain(login)
+    let of_program = node.program.iter().flat_map(|program| of_variables(&program.env));
+    workers.flat_map(of_worker).chain(of_task).chain(of_program).chain(of_request).chain(login)
 }
 
 fn of_headers(credentials: &[Credential]) -> impl Iterator<Item = &String> {

@@ -1,6 +1,6 @@
 //! What a kind of node has at hand while it is compiled.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
 use remit_api::{WorkflowSpec, clip};
 
@@ -9,12 +9,14 @@ use crate::{
     diagnostic::{Field, Findings},
     expr::Expr,
     plan::Node,
+    routing::Pool,
 };
 
 pub struct Bench<'b, 'a> {
     pub compiler: &'b mut Compiler<'a>,
     pub workflow: &'b WorkflowSpec,
     pub topology: &'b Topology,
+    pub pool: Option<&'b Arc<Pool>>,
     /// The nodes so far, which include all that come before `position`, unless they have errors.
     pub built: &'b [Option<Node>],
     pub position: Position,
@@ -55,6 +57,16 @@ impl<'b> Bench<'b, '_> {
     pub fn earlier(&mut self, at: &Field, name: &str) -> Option<usize> {
         let found = names::earlier_node(self, name);
         self.findings().accept(at, found)
+    }
+
+    /// A gate that the node in hand may require: an earlier node, or another that its program may call.
+    pub fn gate(&mut self, at: &Field, name: &str) -> Option<usize> {
+        let is_fellow = |&id: &usize| self.is_in_program() && self.topology.parent(id) == self.position.scope;
+        self.topology.id(name).filter(is_fellow).or_else(|| self.earlier(at, name))
+    }
+
+    pub fn is_in_program(&self) -> bool {
+        self.position.scope.is_some_and(|id| self.workflow.nodes[id].program.is_some())
     }
 
     pub fn expr(&mut self, at: &Field, source: &str) -> Expr {

@@ -89,7 +89,7 @@ fn of_node(graph: &Graph, id: usize, skipped: &[&[String]]) -> Cost {
         (Kind::Loop(repeat), _) => of_scope(graph, Some(id), &inside).times(repeat.fewest_iterations().into()),
         (Kind::Subworkflow(call), _) if inside.is_empty() => call.graph.cheapest,
         (Kind::Subworkflow(call), _) => cheapest(&call.graph, &inside),
-        (Kind::Effect(_), _) => Cost { executions: 1, ..Cost::default() },
+        (Kind::Effect(_) | Kind::Program(_), _) => Cost { executions: 1, ..Cost::default() },
         (Kind::Delay(delay), _) => Cost { millis: delay.shortest().as_millis(), ..Cost::default() },
         (_, Some(staff)) => Cost {
             executions: 1,

@@ -1,5 +1,7 @@
 //! Compiles one workflow: what all nodes share here, and the rest in each kind's module.
 
+use std::sync::Arc;
+
 use remit_api::{Agent, AgentRoleSpec, Json, OnFailure, WorkflowSpec};
 use serde_json::json;
 
@@ -7,9 +9,10 @@ use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, advice, cost
 use crate::{
     Reference,
     diagnostic::Field,
-    kinds::Kind,
+    kinds::{Kind, check_member},
     notices,
     plan::{Graph, Node, Summary},
+    routing::Pool,
     run::{Desk, RecoveryRule, Workspace, placement},
     schema::InputSchema,
     value::is_name,
@@ -55,17 +58,33 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
     }
     let input_schema = spec.input_schema.as_deref().map(InputSchema::new).transpose();
     let input_schema = compiler.findings.accept(&at.key("inputSchema"), input_schema);
+    if let (Some(schema), Some(_)) = (&spec.input_schema, &input_schema) {
+        super::spelling::check_keywords(&mut compiler.findings, &at.key("inputSchema"), schema);
+    }
     let topology = Topology::new(&mut compiler.findings, &at, &spec.nodes)?;
+
+    let pool = match &spec.routing {
+        Some(routing) => Some(Arc::new(Pool::compile(&mut compiler.findings, &at.key("routing"), routing)?)),
+        None => None,
+    };
 
     let solo = matches!(subject, Reference::Role(_));
     let mut built: Vec<Option<Node>> = spec.nodes.iter().map(|_| None).collect();
     for id in in_reading_order(&topology, None) {
         let position = topology.position(id);
-        let mut bench = Bench { compiler, workflow: spec, topology: &topology, built: &built, position, solo };
+        let mut bench =
+            Bench { compiler, workflow: spec, topology: &topology, pool: pool.as_ref(), built: &built, position, solo };
         built[id] = node(&mut bench, &at.item("nodes", id), id);
     }
-    let mut bench =
-        Bench { compiler, workflow: spec, topology: &topology, built: &built, position: Position::default(), solo };
+    let mut bench = Bench {
+        compiler,
+        workflow: spec,
+        topology: &topology,
+        pool: pool.as_ref(),
+        built: &built,
+        position: Position::default(),
+        solo,
+    };
     let outputs = bench.exprs(&[], &at.key("outputs"), &spec.outputs);
     let verdict = bench.optional(&at, "verdict", spec.verdict.as_ref());
     let workspace = spec.workspace.as_ref().map(|it| Workspace::compile(&mut bench, &at.key("workspace"), it));
@@ -74,6 +93,10 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
 
     let mut nodes: Vec<Node> = built.into_iter().collect::<Option<_>>()?;
     nodes.shrink_to_fit();
+    let calls =
+        nodes.iter().filter_map(|node| if let Kind::Subworkflow(call) = &node.kind { Some(call) } else { None });
+    let own = pool.iter().flat_map(|pool| &pool.candidates).map(|candidate| &candidate.name);
+    let candidates = own.chain(calls.flat_map(|call| &call.graph.candidates)).cloned().collect();
     let mut graph = Graph {
         name: name.to_owned(),
         nodes,
@@ -85,6 +108,7 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         workspace,
         placement: spec.placement.clone(),
         desk,
+        candidates,
         outputs,
         verdict,
         reviewers: spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone()),
@@ -117,6 +141,9 @@ fn node(bench: &mut Bench, at: &Field, id: usize) -> Option<Node> {
     let recovery = RecoveryRule::compile(bench, at, &spec.recovery);
     let kind = Kind::compile(bench, at, spec)?;
     let behaviour = kind.behaviour();
+    if bench.is_in_program() {
+        check_member(bench, at, spec, &kind);
+    }
 
     bench.require(!spec.required || when.is_none(), &at.key("when"), "a required node has no `when`");
     bench.require(!spec.required || behaviour.is_enabled(), &at.key("required"), "its role is disabled");
@@ -137,7 +164,11 @@ fn node(bench: &mut Bench, at: &Field, id: usize) -> Option<Node> {
     let cause = format!("nested loops would run more than {MAX_WIDTH} iterations at once; lower their `parallel`");
     bench.require(summary.width <= MAX_WIDTH, at, cause);
 
-    let inherited = bench.topology.lineage(id).find_map(|id| bench.workflow.nodes[id].on_failure);
+    let inherited = if bench.is_in_program() {
+        spec.on_failure.or(Some(OnFailure::Continue))
+    } else {
+        bench.topology.lineage(id).find_map(|id| bench.workflow.nodes[id].on_failure)
+    };
     Some(Node {
         name: spec.name.clone(),
         when,

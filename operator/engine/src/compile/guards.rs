@@ -56,6 +56,10 @@ fn check_guard(graph: &Graph, effect: usize, gate: usize) -> Result<(), String> 
         return Err(format!("the gate {name:?} has a `when`, so a path reaches the effect around it"));
     }
     let scope = topology.parent(gate);
+    if scope.is_some_and(|id| matches!(graph.nodes[id].kind, Kind::Program(_))) {
+        // Code has no paths to look at, so each call is checked as it is made.
+        return Ok(());
+    }
     let guarded = topology.lineage(effect).find(|&id| topology.parent(id) == scope).unwrap_or(effect);
     if !waiting_for(graph, gate).contains(guarded) {
         return Err(format!("a path reaches the effect around the gate {name:?}, without waiting for it"));

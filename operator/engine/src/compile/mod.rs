@@ -9,6 +9,7 @@ mod names;
 mod permissions;
 mod request;
 mod role;
+pub(crate) mod spelling;
 mod topology;
 mod triggers;
 mod worker;
@@ -26,7 +27,7 @@ pub(crate) use self::{
     role::{check as check_inline_role, check_contract, contract_of},
     topology::{Position, Topology},
     triggers::{check_filter, check_reading},
-    worker::{check_command, check_credentials, check_header, check_secret, check_worker},
+    worker::{check_command, check_credentials, check_environment, check_header, check_secret, check_worker},
 };
 use crate::{
     Diagnostic, Library, Limits, Reference, Severity,

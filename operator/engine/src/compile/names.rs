@@ -22,6 +22,10 @@ pub fn check(bench: &mut Bench, extra: &[&str], at: &Field, source: &str, demand
             ("nodes", _) => demand.fields().try_for_each(|(name, demand)| {
                 node(bench, at, &format!("nodes.{name}"), earlier_node(bench, name)?, demand)
             }),
+            ("call", _) if bench.is_in_program() => Ok(()),
+            ("iteration", _) if bench.is_in_program() => {
+                Err("iteration is not there inside a program; read the call's input as `call`".to_owned())
+            }
             ("iteration", Some(scope)) => iteration(bench, at, "iteration", scope, demand),
             ("loops", Some(scope)) => demand.fields().try_for_each(|(name, it)| outer_loop(bench, at, scope, name, it)),
             ("iteration" | "loops", None) => Err(format!("{variable} is only there inside a loop")),
@@ -44,9 +48,18 @@ pub fn earlier_node(bench: &Bench, name: &str) -> Result<usize, String> {
     let is_around =
         |parent: &usize| bench.position.scope.is_some_and(|it| topology.lineage(it).any(|id| id == *parent));
     Err(match topology.parent(id).filter(|parent| !is_around(parent)) {
+        Some(parent) if bench.workflow.nodes[parent].program.is_some() => {
+            format!(
+                "{name:?} is inside the program {:?}, which alone sees its results",
+                bench.workflow.nodes[parent].name
+            )
+        }
         Some(parent) => {
             let outer = &bench.workflow.nodes[parent].name;
             format!("{name:?} is inside the loop {outer:?}; after it, read nodes.{outer}.results or nodes.{outer}.last")
+        }
+        None if bench.is_in_program() && topology.parent(id) == bench.position.scope => {
+            format!("{name:?} is called by the same program; have the program hand its result on")
         }
         None => format!("{name:?} does not come before this node, so it may not have run; add it to `needs`"),
     })
@@ -90,6 +103,7 @@ fn body(bench: &mut Bench, at: &Field, of: &str, id: usize, demand: &Demand) -> 
 
 fn outer_loop(bench: &mut Bench, at: &Field, scope: usize, name: &str, demand: &Demand) -> Result<(), String> {
     let around = bench.topology.lineage(scope).find(|&id| bench.workflow.nodes[id].name == name);
+    let around = around.filter(|&id| bench.workflow.nodes[id].repeat.is_some());
     let id = around.ok_or_else(|| format!("{name:?} is not a loop around this node"))?;
     iteration(bench, at, &format!("loops.{name}"), id, demand)
 }

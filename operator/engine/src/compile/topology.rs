@@ -178,9 +178,9 @@ impl Builder<'_> {
     fn nest(&mut self) {
         for (id, node) in self.nodes.iter().enumerate() {
             let Some(name) = node.inside.as_ref().filter(|_| !has_given_up(self.findings)) else { continue };
-            let parent = self.topology.find(name).and_then(|parent| match self.nodes[parent].repeat {
-                Some(_) => Ok(parent),
-                None => Err(format!("{name:?} is not a loop")),
+            let parent = self.topology.find(name).and_then(|parent| match &self.nodes[parent] {
+                Node { repeat: None, program: None, .. } => Err(format!("{name:?} is not a loop or a program")),
+                _ => Ok(parent),
             });
             self.topology.links[id].parent = self.findings.accept(&self.at(id, "inside"), parent);
         }
@@ -197,7 +197,8 @@ impl Builder<'_> {
         }
         let mut last_in_scope = BTreeMap::new();
         for (id, node) in self.nodes.iter().enumerate() {
-            let previous = last_in_scope.insert(self.topology.parent(id), id);
+            let is_called = self.topology.parent(id).is_some_and(|parent| self.nodes[parent].program.is_some());
+            let previous = last_in_scope.insert(self.topology.parent(id), id).filter(|_| !is_called);
             let choosers = self.topology.choosers(id).to_vec();
             let conflict = node.needs.as_ref().is_some_and(|needs| !needs.is_empty()) || !choosers.is_empty();
             let cause = "a node that has needs, or that a branch may choose, is not independent";

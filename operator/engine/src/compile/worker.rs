@@ -54,7 +54,7 @@ fn check_program(findings: &mut Findings, at: &Field, command: &[String]) {
     findings.require(!command.iter().any(|it| it.contains('\0')), &at.key("command"), "holds a NUL character");
 }
 
-fn check_environment(findings: &mut Findings, at: &Field, env: &[EnvVar]) {
+pub fn check_environment(findings: &mut Findings, at: &Field, env: &[EnvVar]) {
     for (index, variable) in env.iter().enumerate() {
         let (at, name) = (at.item("env", index), &variable.name);
         let is_valid = !name.is_empty() && !name.contains(['=', '\0']);

@@ -79,11 +79,19 @@ fn check_commit(site: &Site) -> Result<(), Failure> {
 }
 
 pub fn rejected(site: &mut Site, ruling: &Ruling) -> Setback {
-    site.fail_run(RunReason::Rejected, FailureClass::Permission, &ruling.rejection())
+    refuse(site, RunReason::Rejected, FailureClass::Permission, &ruling.rejection())
 }
 
 pub fn timed_out(site: &mut Site) -> Setback {
-    site.fail_run(RunReason::ApprovalTimedOut, FailureClass::Timeout, "nobody decided in time")
+    refuse(site, RunReason::ApprovalTimedOut, FailureClass::Timeout, "nobody decided in time")
+}
+
+/// A program hears the no, unless the gate is required. Its effects stay behind the gate, whatever it then does.
+fn refuse(site: &mut Site, reason: RunReason, class: FailureClass, message: &str) -> Setback {
+    if site.frame.is_call() && !site.node.required {
+        return Failure::new(class, message).into();
+    }
+    site.fail_run(reason, class, message)
 }
 
 impl Behaviour for Approval {

@@ -8,7 +8,7 @@ use crate::{
     compile::Bench,
     diagnostic::Field,
     expr::Expr,
-    run::{Activity, Progress, Setback, Site, waiting},
+    run::{Activity, Progress, Setback, Site, Slot, waiting},
 };
 
 #[derive(Debug)]
@@ -57,11 +57,15 @@ impl Behaviour for Delay {
             Some(Activity::Timer(end)) => end,
             _ => self.end(site)?,
         };
-        if site.slot.draft.has_passed(end) {
-            return Ok(Progress::Done);
-        }
-        site.slot.keep(Activity::Timer(end));
-        site.slot.wait(waiting(WaitReason::Delay, "its delay to pass", Some(end)));
-        Ok(Progress::Moving)
+        Ok(wait_until(&mut site.slot, end))
     }
+}
+
+pub fn wait_until(slot: &mut Slot, end: Timestamp) -> Progress {
+    if slot.draft.has_passed(end) {
+        return Progress::Done;
+    }
+    slot.keep(Activity::Timer(end));
+    slot.wait(waiting(WaitReason::Delay, "its delay to pass", Some(end)));
+    Progress::Moving
 }

@@ -8,6 +8,7 @@ mod effect;
 mod fuse;
 mod join;
 mod listen;
+mod program;
 mod repeat;
 mod staff;
 mod subworkflow;
@@ -20,6 +21,7 @@ use serde_json::{Map, Value};
 
 pub use self::{
     approval::check_approvers,
+    program::{History, Turn, check_member},
     staff::{HOLDS_CLUSTER_RIGHTS, Staff},
     supervisor::Move,
 };
@@ -44,6 +46,17 @@ pub trait Behaviour {
     fn wind_down(&self, _: &mut Site) -> bool {
         true
     }
+
+    /// Whether another try goes on from where it failed, so that the nodes inside it must outlast the failure.
+    fn resumes(&self) -> bool {
+        false
+    }
+
+    /// If it resumes: moves the nodes inside it on, while it recovers.
+    fn linger(&self, _: &mut Site) {}
+
+    /// If it resumes: prepares for another try.
+    fn resume(&self, _: &mut Site) {}
 
     /// The command or role that works for it.
     fn staff(&self) -> Option<&Staff> {
@@ -119,6 +132,7 @@ pub enum Kind {
     Wait(wait::Wait),
     Collect(collect::Collect),
     Effect(effect::Effect),
+    Program(program::Program),
 }
 
 /// Lists the kinds once: the variant, the field of a node, its name in a manifest, and how it is compiled.
@@ -159,6 +173,7 @@ kinds! {
     Wait wait "wait" wait::Wait::compile,
     Collect collect "collect" collect::Collect::compile,
     Effect effect "effect" effect::Effect::compile,
+    Program program "program" program::Program::compile,
 }
 
 impl Kind {

@@ -2,7 +2,7 @@
 
 use remit_api::{
     EnvVar, Grants, Machine, Rules, SecretKeyRef,
-    protocol::{Assignment, ModelWork, Work},
+    protocol::{Assignment, CommandWork, ModelWork, Work},
 };
 use url::Url;
 
@@ -25,9 +25,10 @@ struct Uses<'a> {
 }
 
 impl<'a> Uses<'a> {
-    fn of(assignment: &'a Assignment) -> Self {
+    fn of(assignment: &'a Assignment, grants: &Grants) -> Self {
         let mut uses = Self::default();
         match &assignment.work {
+            Work::Command(work) if serves(grants, work) => uses.run(&[], &work.env),
             Work::Command(work) => uses.run(&work.command, &work.env),
             Work::Model(work) => uses.ask(work),
             Work::Agent(work) => {
@@ -68,7 +69,7 @@ impl<'a> Uses<'a> {
 
 /// Whether the machine's owner allows the attempt. The cause reads on from "the policy".
 pub fn check_grants(machine: &Machine, assignment: &Assignment) -> Result<(), String> {
-    let (grants, uses) = (&machine.grants, Uses::of(assignment));
+    let (grants, uses) = (&machine.grants, Uses::of(assignment, &machine.grants));
     let lists = |names: &[String], name: &str| names.iter().any(|it| it == name || it == ANY);
     let lacks = |field: &str, what: &dyn std::fmt::Display| format!("has no {what} in `{field}`");
 
@@ -82,6 +83,10 @@ pub fn check_grants(machine: &Machine, assignment: &Assignment) -> Result<(), St
     require(!logs_in || grants.login, || "does not have `login`".into())?;
     require(grants.unconfined || !runs_loose(machine, assignment), || "does not have `unconfined`".into())?;
 
+    if let Work::Command(work @ CommandWork { program: Some(program), .. }) = &assignment.work {
+        let may_run = serves(grants, work) || !work.command.is_empty();
+        require(may_run, || format!("does not serve the program {program}"))?;
+    }
     for command in uses.commands {
         require(grants.commands.iter().any(|it| covers(it, command)), || lacks("commands", &format!("{command:?}")))?;
     }
@@ -93,11 +98,17 @@ pub fn check_grants(machine: &Machine, assignment: &Assignment) -> Result<(), St
     check_hosts(grants, &uses.urls, assignment.policy.egress.as_ref())
 }
 
+/// Whether the machine has a command of its own for this work.
+pub fn serves(grants: &Grants, work: &CommandWork) -> bool {
+    work.program.as_ref().is_some_and(|program| grants.programs.contains(program))
+}
+
 /// Whether it would start a program that nothing confines.
 fn runs_loose(machine: &Machine, assignment: &Assignment) -> bool {
     match assignment.work {
         Work::Agent(_) => machine.isolation.is_none() || !assignment.policy.confined,
-        _ => machine.isolation.is_none() && !Uses::of(assignment).commands.is_empty(),
+        Work::Command(_) => machine.isolation.is_none(),
+        _ => machine.isolation.is_none() && !Uses::of(assignment, &machine.grants).commands.is_empty(),
     }
 }
 

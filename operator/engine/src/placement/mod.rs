@@ -9,7 +9,7 @@ use remit_api::{
     protocol::{Assignment, Work},
 };
 
-pub use self::grants::{check_grants, narrow};
+pub use self::grants::{check_grants, narrow, serves};
 
 /// How many Runners the reason for a wait names.
 const MAX_EXPLAINED: usize = 8;
@@ -88,6 +88,8 @@ fn pool_fits(pool: &Pool, assignment: &Assignment, selector: &RunnerSelector) ->
     require(!keeps && selector.folders.is_empty(), || {
         "it is a pool, and folders and kept outputs need a machine".into()
     })?;
+    let lacks_command = matches!(&assignment.work, Work::Command(work) if work.command.is_empty());
+    require(!lacks_command, || "it is a pool, and only a machine can serve a program".into())?;
     let image = match &assignment.work {
         Work::Command(work) => work.image.as_ref(),
         Work::Model(work) => work.image.as_ref(),

@@ -19,6 +19,7 @@ use super::{
     question::Inquiry,
     recovery::{Rung, Tries},
 };
+use crate::kinds::{History, Turn};
 
 #[apply(stored)]
 #[derive(Default)]
@@ -52,6 +53,10 @@ pub struct Instance {
     pub tip: Option<String>,
     /// What a person who had it tried again has to say.
     pub advice: Option<String>,
+    /// For a program, how far its calls are.
+    pub history: Option<Box<History>>,
+    /// Set if it is a call of a program.
+    pub turn: Option<Box<Turn>>,
     pub past: Past,
 }
 
@@ -118,6 +123,8 @@ pub enum Activity {
     Recalling,
     Loop(Cursor),
     Subworkflow,
+    /// A program waits for its calls.
+    Calls,
     Timer(Timestamp),
     Asking(Panel),
     /// People are to take its work over, by this time.

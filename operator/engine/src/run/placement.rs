@@ -35,7 +35,7 @@ pub fn longest_wait(placement: &Placement) -> Duration {
 
 impl Site<'_, '_> {
     /// The node's own, or else the nearest of the loops and workflows around it.
-    pub(super) fn placement(&self) -> Placement {
+    pub fn placement(&self) -> Placement {
         let along = self.slot.draft.plan.root.along(&self.slot.path);
         let declared = along.flat_map(|(graph, id)| {
             let of_workflow = graph.placement.as_ref().filter(|_| graph.topology.parent(id).is_none());
@@ -46,8 +46,11 @@ impl Site<'_, '_> {
 
     /// Where its attempt goes, and the files of its input. One that is kept on a machine draws the attempt there.
     pub(super) fn destination(&self) -> (Placement, Vec<InputFile>) {
+        self.destination_with(file_references(&self.input(), &|digest| self.slot.draft.has_file(digest)))
+    }
+
+    pub(super) fn destination_with(&self, mut files: Vec<InputFile>) -> (Placement, Vec<InputFile>) {
         let (draft, mut placement) = (&self.slot.draft, self.placement());
-        let mut files = file_references(&self.input(), &|digest| draft.has_file(digest));
         let keepers: Vec<_> = files.iter().map(|file| draft.keepers_of(&file.artifact.digest)).collect();
         let has_all = |machine: &&String| keepers.iter().all(|it| it.is_empty() || it.contains(machine));
         let mut machines = keepers.iter().copied().flatten();

@@ -168,10 +168,19 @@ impl<'s> Site<'s, '_> {
         if is_dead_letter && mode.stop.is_none() && !mode.cleaning {
             return self.slot.enter(Stage::DeadLetter(setback));
         }
+        self.let_go();
         self.slot.finish(Phase::Failed);
         let instance = self.slot.edit();
         instance.status.failure = Some(setback.failure);
         instance.halts_scope = self.node.on_failure != OnFailure::Continue;
+    }
+
+    /// Stops the nodes inside it that were left running for another try.
+    fn let_go(&mut self) {
+        let behaviour = self.node.kind.behaviour();
+        if behaviour.resumes() {
+            behaviour.wind_down(self);
+        }
     }
 
     /// Takes a step of recovery, once the envelope allows it.
@@ -243,7 +252,11 @@ impl<'s> Site<'s, '_> {
                 let mended = helper.slot.get().hands_on().to_vec();
                 match made {
                     Move::Retry => {
-                        self.slot.edit().start = mended;
+                        // The calls of a program may have made commits meanwhile.
+                        let made = self.slot.get().made.iter().flatten();
+                        let made = self.slot.draft.newest(mended.iter().chain(made)).ok();
+                        let instance = self.slot.edit();
+                        (instance.start, instance.made) = (mended, made);
                         self.restart();
                     }
                     other => self.give_up(setback, other == Move::Ask),
@@ -265,7 +278,10 @@ impl<'s> Site<'s, '_> {
             return None;
         }
         match self.slot.take_ruling(|ruling| Ok(ruling.action)) {
-            Some(DecisionAction::Skip) => self.skip(SkipReason::SkippedByDecision),
+            Some(DecisionAction::Skip) => {
+                self.let_go();
+                self.skip(SkipReason::SkippedByDecision);
+            }
             Some(_) => {
                 self.slot.edit().tries = None;
                 self.slot.enter(Stage::Recovering(setback, Rung::Person));
@@ -287,6 +303,11 @@ impl<'s> Site<'s, '_> {
 
     /// Tries again with the same input. A loop or subworkflow starts from its beginning.
     fn restart(&mut self) {
+        let behaviour = self.node.kind.behaviour();
+        if behaviour.resumes() && self.slot.get().admitted {
+            behaviour.resume(self);
+            return self.activate();
+        }
         for path in self.slot.draft.paths_within(&self.slot.path) {
             if path.split_helper().0 != self.slot.path {
                 self.slot.draft.instance_mut(&path).reset();

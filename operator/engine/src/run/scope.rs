@@ -4,13 +4,13 @@ use remit_api::{Approvers, Failure, FailureClass, NodePath};
 use serde_json::{Map, Value};
 
 use super::{Site, draft::Draft, variables::Reader};
-use crate::{compile::Position, plan::Graph, value::check_limits};
+use crate::{compile::Position, kinds::Kind, plan::Graph, value::check_limits};
 
 /// Where a scope lies in the run.
 pub struct Frame<'f> {
     pub graph: &'f Graph,
     pub path: NodePath,
-    /// The loop and the index, if this is an iteration.
+    /// The loop and the index, if this is an iteration; the program and the number, if it is a call.
     pub iteration: Option<(usize, u32)>,
     /// The scope around it, which for a subworkflow is its caller's.
     pub outer: Option<&'f Frame<'f>>,
@@ -48,6 +48,15 @@ impl<'f> Frame<'f> {
 
     pub fn scope(&self) -> Option<usize> {
         self.iteration.map(|(id, _)| id)
+    }
+
+    pub fn is_call(&self) -> bool {
+        self.scope().is_some_and(|id| matches!(self.graph.nodes[id].kind, Kind::Program(_)))
+    }
+
+    /// What the program gave, if this is a call.
+    pub fn call_input(&self, draft: &Draft) -> Option<Value> {
+        self.is_call().then(|| draft.input(&self.path)["input"].clone())
     }
 
     pub fn chain(&self) -> impl Iterator<Item = &Frame<'f>> {

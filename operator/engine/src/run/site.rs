@@ -57,6 +57,10 @@ impl<'s, 'w> Site<'s, 'w> {
 
     /// Moves the instance as far as it can go.
     pub fn visit(&mut self) -> Progress {
+        let stage = &self.slot.get().stage;
+        if matches!(stage, Stage::Recovering(..) | Stage::Backoff(_) | Stage::Helped(..) | Stage::DeadLetter(_)) {
+            self.node.kind.behaviour().linger(self);
+        }
         loop {
             let rest = match self.slot.get().stage.clone() {
                 Stage::Finished => Some(Progress::Done),
@@ -138,7 +142,7 @@ impl<'s, 'w> Site<'s, 'w> {
         let input = if self.frame.graph.solo {
             (*self.slot.draft.input(&NodePath::default())).clone()
         } else {
-            self.node.kind.behaviour().input(self, self.reader().fields("with", &self.node.with)?)?
+            self.node.kind.behaviour().input(self, self.with_call(self.reader().fields("with", &self.node.with)?)?)?
         };
         self.slot.draft.set_input(&self.slot.path, input);
         self.slot.edit().admitted = true;
@@ -158,7 +162,17 @@ impl<'s, 'w> Site<'s, 'w> {
         } else if !behaviour.is_enabled() {
             Some(SkipReason::RoleDisabled)
         } else {
-            (!self.instances(behaviour.gates()).all(Instance::has_succeeded)).then_some(SkipReason::GateNotApproved)
+            let is_approved = |&gate: &usize| self.slot.draft.instance(&self.gate_path(gate)).has_succeeded();
+            (!behaviour.gates().iter().all(is_approved)).then_some(SkipReason::GateNotApproved)
+        }
+    }
+
+    /// The instance of a gate that this node requires. In a program, that is the call which lets this one through.
+    pub fn gate_path(&self, gate: usize) -> NodePath {
+        let name = &self.frame.graph.nodes[gate].name;
+        match self.slot.get().turn.as_ref().and_then(|turn| turn.passes.get(name)).zip(self.frame.scope()) {
+            Some((&number, program)) => self.frame.path_of(program).iteration(number).child(name),
+            None => self.frame.path_of(gate),
         }
     }
 
@@ -191,7 +205,8 @@ impl<'s, 'w> Site<'s, 'w> {
         if self.slot.get().status.failure.as_ref() != Some(&setback.failure) {
             self.slot.edit().status.failure = Some(setback.failure.clone());
         }
-        if !self.node.kind.behaviour().wind_down(self) {
+        let behaviour = self.node.kind.behaviour();
+        if !behaviour.resumes() && !behaviour.wind_down(self) {
             return Some(Progress::Moving);
         }
         self.slot.release();

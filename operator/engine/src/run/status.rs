@@ -65,7 +65,7 @@ impl State {
     fn leaves(&self) -> impl Iterator<Item = &Instance> {
         let open = self.ranked.iter().rev().take_while(|(standing, _)| *standing >= Standing::Open);
         open.filter_map(|(_, path)| self.instances.get(path)).filter(|instance| {
-            !matches!(instance.activity, Some(Activity::Loop(_) | Activity::Subworkflow))
+            !matches!(instance.activity, Some(Activity::Loop(_) | Activity::Subworkflow | Activity::Calls))
                 && !matches!(instance.stage, Stage::Helped(..))
         })
     }

@@ -94,6 +94,7 @@ impl<'r> Reader<'r> {
             }
             ("revision", _) => json!(self.revision().cloned().unwrap_or_default()),
             ("nodes", _) => self.nodes(graph.topology.visible(self.position), demand, |id| self.frame.path_of(id)),
+            ("call", _) => demand.pick(&self.frame.call_input(self.draft).unwrap_or_default()),
             ("iteration", _) => self.iteration(self.frame, demand),
             ("loops", _) => {
                 let loops = self.frame.chain().map_while(|frame| Some((&graph.nodes[frame.scope()?].name, frame)));

@@ -72,7 +72,7 @@ fn brief(name: &NodePath, status: Option<&NodeStatus>) -> NodeStatus {
 
 /// For each step of the path, the node's place in its workflow and the iteration's index. A helper follows its node.
 fn place(plan: &Plan, node: &NodeStatus) -> Vec<(usize, Option<u32>)> {
-    let indices = node.name.as_str().split('.').map(|step| step.split_once('[')?.1.trim_end_matches(']').parse().ok());
+    let indices = node.name.as_str().split('.').map(|step| step.split_once('[')?.1.split_once(']')?.0.parse().ok());
     let mut place: Vec<_> = plan.root.along(&node.name).map(|(_, id)| id).zip(indices).collect();
     if node.name.split_helper().1.is_some() {
         place.push((usize::MAX, None));

@@ -23,6 +23,31 @@ fn nodes(list: &str) -> String {
 }
 
 #[test]
+fn checks_what_a_program_may_call() {
+    table(
+        r#"
+        {name: a, inside: p, agent: {role: reader}} =>
+        {name: e, inside: p, effect: {requires: [g], POST}}, {name: g, inside: p, approval: {}} =>
+        {name: a, inside: p, agent: {role: raeder}} => there is no AgentRole "raeder"
+        {name: a, inside: p, delay: {duration: 1s}} => can call only an agent
+        {name: a, inside: p, when: 'true', TASK} => nodes[1].when: is not for a node inside a program
+        {name: a, inside: p, onFailure: Fail, TASK} => a call's failure goes to its program
+        {name: a, inside: p, with: {n: iteration.index}, TASK} => read the call's input as `call`
+        {name: a, with: {n: call.n}, TASK} => there is no variable "call"
+        {name: a, inside: p, TASK}, {name: b, with: {n: nodes.a.verdict}, TASK} => which alone sees its results
+        {name: a, inside: p, TASK}, {name: e, inside: p, effect: {requires: [a], POST}} => is not an `approval`
+        {name: g, inside: p, approval: {}}, {name: e, effect: {requires: [g], POST}} => is inside the program
+        {name: g, independent: true, approval: {}}, {name: e, inside: p, effect: {requires: [g], POST}} => does not come before
+        {name: q, program: {version: a@b}} => program.version: must be from 1 to 63
+        {name: q, program: {version: '1', image: node}} => needs a `command`
+        {name: q, program: {version: '1', outputSchema: {type: 3}}} => outputSchema: is not a usable JSON Schema
+        {name: q, reuse: {maxAge: 1d}, program: {version: '1'}} => is only for a command or a role
+        "#,
+        |rest| nodes(&format!("{{name: p, program: {{version: '1', command: [code]}}}}, {rest}")),
+    );
+}
+
+#[test]
 fn refuses_a_broken_shape() {
     table(
         r#"
@@ -186,6 +211,41 @@ fn refuses_a_run_that_asks_too_much() {
     );
     let limits = Limits { ceilings: yaml("maxNodeExecutions: 5"), ..Limits::default() };
     assert!(check_run(&run_spec("{}"), &library, &limits)[0].message.contains("past the operator's ceiling of 5"));
+}
+
+#[test]
+fn points_out_the_misspellings_that_json_schema_ignores() {
+    table(
+        r#"
+        {requierd: [a]} => inputSchema.requierd: JSON Schema has no such keyword, and ignores it; did you mean "required"?
+        {properties: {a: {items: {anyOf: [{maxlength: 1}]}}}} => properties.a.items.anyOf[0].maxlength
+        {properties: {tyep: {default: {tyep: 1}, x-type: 1, nullable: true}}} =>
+        "#,
+        |schema| findings(&format!("inputSchema: {schema}\nnodes: [{{name: a, join: {{}}}}]")),
+    );
+    let library = library(
+        "
+        inputSchema:
+          required: [title]
+          properties: {title: {}, dryRun: {}, cases: {items: {properties: {text: {}}}}}
+        nodes: [{name: a, join: {}}]",
+    );
+    table(
+        r#"
+        {titel: a} => Error spec.input.titel: the schema has no such field; did you mean "title"?
+        {title: a, dry_run: true} => Warning spec.input.dry_run: the schema has no such field; did you mean "dryRun"?
+        {title: a, cases: [{}, {txet: a}]} => Warning spec.input.cases[1].txet
+        {title: a, titles: [], other: 1} =>
+        "#,
+        |input| {
+            let found = check_run(&run_spec(&format!("{{input: {input}}}")), &library, &Limits::default());
+            found
+                .iter()
+                .map(|it| format!("{:?} {}: {}", it.severity, it.field, it.message))
+                .collect::<Vec<_>>()
+                .join("\n")
+        },
+    );
 }
 
 #[test]

@@ -65,6 +65,22 @@ fn a_machine_fits_by_selector_spec_worker_and_capability() {
 }
 
 #[test]
+fn a_program_goes_to_a_machine_that_serves_its_version_or_allows_its_command() {
+    for (fields, grants, program, expected) in [
+        ("", "programs: [a@1]", "version: '1'", ""),
+        ("", "programs: [a@2]", "version: '1'", "does not serve the program a@1"),
+        ("", "programs: [a@1]", "version: '1', command: [other]", ""),
+        ("", "programs: [a@2]", "version: '1', command: [other]", "in `commands`"),
+        ("", "", "version: '1', command: [work]", ""),
+        ("", "programs: [a@1]", "version: '1', env: [{name: NODE_OPTIONS, value: x}]", "in `env`"),
+        ("isolation: null", "programs: [a@1]", "version: '1'", "`unconfined`"),
+    ] {
+        check("", Some(&machine(fields, grants)), &format!("program: {{{program}}}"), expected);
+    }
+    check("pool: {maximum: 1}", None, "program: {version: '1'}", "only a machine can serve a program");
+}
+
+#[test]
 fn the_owners_policy_bounds_all_that_an_attempt_names() {
     let leak =
         "task: {command: [work], env: [{name: K, valueFrom: {secretKeyRef: {name: keys, key: K, optional: true}}}]}";

@@ -15,7 +15,7 @@ use std::{
     process::Stdio,
 };
 
-use remit_runner::daemon::{Revoked, Runner};
+use remit_runner::daemon::{Revoked, Runner, Served};
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 use tokio::process::{Child, Command};
@@ -35,6 +35,10 @@ async fn process() {
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).init();
     let mut runner = Runner::new(home.as_ref()).unwrap();
     runner.program = env!("CARGO_BIN_EXE_remit-runner").into();
+    if let Ok(script) = env::var("SERVE") {
+        let (command, around) = (vec!["bash".to_owned(), "-c".to_owned(), script], Path::new(&home).parent().unwrap());
+        runner.served = Served { programs: vec!["refund@1".to_owned()], command, readable: vec![around.join("data")] };
+    }
     if env::var_os("EXAMINE").is_some() {
         return runner.examine().await.iter().for_each(|it| eprintln!("{:?} {}: {}", it.health, it.subject, it.detail));
     }

@@ -42,7 +42,10 @@ async fn a_faulty_policy_is_named_with_its_field_and_cause() {
     for (text, cause) in [
         ("", "version: it is missing"),
         ("version: 2\nnovelty: true", "version: it is 2"),
-        ("version: 1\npublsh: true", "line 2: publsh: unknown field `publsh`"),
+        ("version: 1\npublsh: true", "line 2: publsh: unknown field `publsh`; did you mean \"publish\"?"),
+        ("---\n---\nverison: 1", "line 3: verison: unknown field `verison`; did you mean \"version\"?"),
+        ("version: 1\nworkers: [claude_code]", "line 2: workers[0]: unknown value `claude_code`; did you mean"),
+        ("version: 1\n---\nlogin: true", "it has more than one document"),
         ("version: 1\nworkers: [command, robot]", "line 2: workers[1]: "),
         ("version: 1\ncapacity: -1", "line 2: capacity: "),
         ("version: 1\ncapacity: 999", "capacity: it is more than 256"),
@@ -54,6 +57,19 @@ async fn a_faulty_policy_is_named_with_its_field_and_cause() {
     ] {
         machine.write_policy(text);
         assert_has(&machine.examine().await, &format!("policy.yaml: {cause}"));
+    }
+}
+
+#[tokio::test]
+async fn a_policy_is_read_however_it_was_saved() {
+    let machine = Machine::paired("").await;
+    let clean = "version: 1\nworkflows: &all ['*']\nroles: *all\nworkers: [command]\n";
+    for bytes in [
+        format!("---\n# nothing\n--- # mine\n{clean}...\n---\n").replace('\n', "\r\n").into_bytes(),
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ] {
+        fs::write(machine.runner.policy_file(), bytes).unwrap();
+        assert_has(&machine.examine().await, "Good policy");
     }
 }
 
@@ -86,6 +102,19 @@ async fn a_keys_file_is_hidden_even_among_programs() {
     }
     let (trial, _daemon) = (Trial::shell(r#"cat "$PATH/other" "$PATH/key" || true"#), machine.start());
     assert_eq!(machine.gateway.run(&trial).await.succeeded().stdout(), ["bin/other"]);
+}
+
+#[tokio::test]
+async fn a_served_program_runs_the_owners_command_and_reads_no_secret() {
+    let machine = Machine::paired("keys: {keys/token: {file: DATA/key}}").await;
+    for name in ["data/key", "data/code"] {
+        fs::write(machine.path(name), format!("{name}\n")).unwrap();
+    }
+    let script = format!("cat {0}/code {0}/key || true", machine.path("data").display());
+    let _daemon = machine.command().env("SERVE", script).spawn().unwrap();
+    let activation = |program: &str| Trial::new("command", json!({"command": ["uname"], "program": program}));
+    assert_eq!(machine.gateway.run(&activation("refund@1")).await.succeeded().stdout(), ["data/code"]);
+    machine.gateway.run(&activation("refund@2")).await.failed(Permission, "in `commands`");
 }
 
 #[tokio::test]

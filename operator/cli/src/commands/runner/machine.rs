@@ -1,10 +1,10 @@
 //! What a machine's owner does with it.
 
-use std::io;
+use std::{io, path::PathBuf};
 
 use anyhow::Result;
-use remit_api::Digest;
-use remit_runner::daemon::{Invitation, Revoked, Runner};
+use remit_api::{Digest, Program};
+use remit_runner::daemon::{Invitation, Revoked, Runner, Served};
 use url::Url;
 
 use super::{gateway_url, object_name};
@@ -51,10 +51,30 @@ pub struct Run {
     /// Exit with 0 if the pairing is revoked, so that a service manager does not start it again
     #[arg(long)]
     supervised: bool,
+    /// Serve this version of a `program` node with COMMAND; may be repeated
+    #[arg(long, value_name = "NAME@VERSION", value_parser = release, requires = "command")]
+    serve: Vec<String>,
+    /// A folder that COMMAND may read; may be repeated
+    #[arg(long, value_name = "FOLDER", value_parser = folder, requires = "serve")]
+    read: Vec<PathBuf>,
+    /// What runs the served programs, in an empty folder
+    #[arg(last = true, requires = "serve")]
+    command: Vec<String>,
+}
+
+fn release(text: &str) -> Result<String, &'static str> {
+    let is_sound =
+        text.split_once('@').is_some_and(|parts| <[&str; 2]>::from(parts).into_iter().all(Program::is_label));
+    is_sound.then(|| text.to_owned()).ok_or("expected NAME@VERSION, each of 1 to 63 letters, digits, `.`, `-` and `_`")
+}
+
+fn folder(text: &str) -> io::Result<PathBuf> {
+    std::fs::canonicalize(text)
 }
 
 impl Run {
-    pub async fn execute(self, runner: &Runner) -> Result<Exit> {
+    pub async fn execute(self, mut runner: Runner) -> Result<Exit> {
+        runner.served = Served { programs: self.serve, command: self.command, readable: self.read };
         let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false);
         log.with_ansi(console::colors_enabled_stderr()).init();
         match Box::pin(runner.run()).await {

@@ -38,7 +38,7 @@ impl Command {
             Self::Pair(command) => command.execute().await,
             Self::List(command) => command.execute().await,
             Self::Join(command) => command.execute(&this_machine()?).await,
-            Self::Run(command) => command.execute(&this_machine()?).await,
+            Self::Run(command) => command.execute(this_machine()?).await,
             Self::Drain(command) => command.execute(&this_machine()?).await,
             Self::Rotate => machine::rotate(&this_machine()?).await,
             Self::Doctor => doctor::examine(&this_machine()?).await,

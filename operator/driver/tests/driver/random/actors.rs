@@ -10,7 +10,7 @@ use remit_driver::{ObjectWatch, Refusal};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use super::{commits::BASE, dice::Dice, graph::APPROVERS, witness::Witness};
+use super::{commits::BASE, dice::Dice, graph::APPROVERS, programs, witness::Witness};
 use crate::harness::{Answer, Runner, World, persist};
 
 pub struct Actor {
@@ -90,7 +90,7 @@ impl Actor {
         Ok(())
     }
 
-    fn answer(&mut self, Assignment { contract, allowance, .. }: &Assignment) -> Answer {
+    fn answer(&mut self, assignment @ Assignment { contract, allowance, .. }: &Assignment) -> Answer {
         use FailureClass::{Budget, Environment, Logic, MergeConflict, Permission, Retrieval, Timeout};
         let dice = &mut self.dice;
         let mut answer = Answer::done();
@@ -106,6 +106,7 @@ impl Actor {
                     Some((_, names)) => {
                         dice.pick(&names.trim_end_matches('.').split(", ").collect::<Vec<_>>()).to_owned()
                     }
+                    None if output.name == "step" => programs::step(assignment, dice),
                     None if output.name == "notes" && dice.chance(30) => "long ".repeat(2000),
                     None => dice.between(0, 2).to_string(),
                 };

@@ -10,7 +10,7 @@ use super::{commits::BASE, dice::Dice};
 use crate::harness::MAIN;
 
 /// Each kind, after its weight.
-pub const KINDS: [(usize, &str); 14] = [
+pub const KINDS: [(usize, &str); 15] = [
     (5, "task"),
     (3, "prompt"),
     (3, "agent"),
@@ -25,6 +25,7 @@ pub const KINDS: [(usize, &str); 14] = [
     (2, "wait"),
     (1, "collect"),
     (2, "effect"),
+    (3, "program"),
 ];
 /// Who may decide at a gate: the first two, and after an escalation the last two.
 pub const APPROVERS: [&str; 3] = ["ann", "bob", "cy"];
@@ -234,6 +235,7 @@ impl Generator<'_> {
                 dice.pick(&[rule, json!({"judge": "worker", "cases": [{"verdict": "YES", "to": to}]})])
             }
             "loop" => self.repeat(nodes, place),
+            "program" => self.program(nodes, place),
             "join" => {
                 let quorum = json!({"mode": "Quorum", "quorum": dice.between(1, place.needs.len() as u64)});
                 dice.pick(&[json!({"mode": "All"}), json!({"mode": "Any"}), quorum])
@@ -286,6 +288,21 @@ impl Generator<'_> {
             json!({"over": "['a', 'b', 'c']", "parallel": parallel}),
             json!({"until": until, "maxIterations": count + 1}),
         ])
+    }
+
+    fn program(&mut self, nodes: &mut Vec<Value>, place: &Place) -> Value {
+        let [task, gate, effect] = ["task", "approval", "effect"].map(|kind| self.name(kind));
+        let permissions = json!({"git": {"scope": "Write"}});
+        let work = json!({"command": ["work"], "outputs": outputs(), "permissions": permissions});
+        let post = json!({"requires": [gate], "allowedHosts": ["hook.test"], "http": {"url": "https://hook.test/"}});
+        let ask = json!({"timeout": self.dice.pick(&[None, Some("10m")])});
+        for (name, settings) in [(&task, work), (&gate, ask), (&effect, post)] {
+            let on_failure = self.dice.chance(20).then_some("DeadLetter");
+            let mut node = json!({"name": name, "inside": place.name, "onFailure": on_failure});
+            node[kind_of(name)] = settings;
+            nodes.push(node);
+        }
+        json!({"version": "1", "command": ["sleep", task, task, gate, effect]})
     }
 
     fn approval(&mut self, place: &Place) -> Value {

@@ -7,6 +7,7 @@ mod commits;
 mod dice;
 mod graph;
 mod play;
+mod programs;
 mod rules;
 mod sweeper;
 mod witness;
@@ -45,7 +46,9 @@ const OUTCOMES: [(&str, &str); 11] = [
     ("fault", "Slow Conflict Refused ReplyLost DiesBefore DiesAfter"),
     ("reused", "true false"),
 ];
-const SITUATIONS: [&str; 17] = [
+const SITUATIONS: [&str; 19] = [
+    "helper sleep Succeeded",
+    "a program's effect follows its gate",
     "helper repair Succeeded",
     "helper supervisor Succeeded",
     "helper envelope Succeeded",

@@ -13,7 +13,7 @@ use super::{
     actors::Actor,
     commits,
     graph::{Case, kind_of},
-    rules,
+    programs, rules,
 };
 use crate::harness::{Fault, Seen};
 
@@ -104,6 +104,7 @@ impl<'p> Play<'p> {
         let status = self.run.status.as_ref().unwrap();
         rules::check_start(status, &attempt.node, &self.case.facts, world.now(), witness);
         rules::check_gates(world, &self.run, &attempt.node, &self.case.facts, witness).await;
+        programs::check_start(world, &self.run, &attempt.node, witness).await;
         commits::check_start(world, &self.run, self.case, &assignment, witness).await;
         {
             let mut record = witness.record();

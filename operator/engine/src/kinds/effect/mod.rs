@@ -74,8 +74,7 @@ impl Effect {
         bench.one_of(at, given)?;
         let is_unconditional = bench.spec()?.always && !spec.requires.is_empty();
         bench.require(!is_unconditional, &at.key("requires"), "an `always` effect runs even when a gate is rejected");
-        let gates =
-            spec.requires.iter().enumerate().map(|(index, name)| bench.earlier(&at.item("requires", index), name));
+        let gates = spec.requires.iter().enumerate().map(|(index, name)| bench.gate(&at.item("requires", index), name));
         let requires: Vec<usize> = gates.collect::<Option<_>>()?;
         let allowed = AllowedHosts::compile(bench, at, &spec.allowed_hosts)?;
         if let Some(secret) = &spec.credentials_ref {

@@ -208,7 +208,7 @@ fn usual_api(kind: ForgeKind, repository: &Url) -> String {
 
 /// The commit that the gates showed, whatever has been made since.
 fn reviewed_commit(site: &Site, gates: &[usize]) -> Result<String, Failure> {
-    let shown = |&gate: &usize| site.slot.draft.instance(&site.frame.path_of(gate)).status.commit.clone();
+    let shown = |&gate: &usize| site.slot.draft.instance(&site.gate_path(gate)).status.commit.clone();
     let mut commits: Vec<Option<String>> = gates.iter().map(shown).collect();
     commits.dedup();
     if let [Some(commit)] = commits.as_slice() {

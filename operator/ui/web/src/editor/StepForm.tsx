@@ -2,6 +2,7 @@ import { Trash2, X } from "lucide-react";
 import { Link as PageLink } from "react-router";
 import { Button, IconButton } from "../components/Button";
 import { Field, Remarks } from "../components/Field";
+import { hasInside } from "../graph/kinds";
 import type { Link } from "../graph/layout";
 import { inProject } from "../shell/links";
 import { useProject } from "../shell/project";
@@ -15,7 +16,7 @@ import { familyOf, KINDS, type Step, upstreamOf } from "./workflow/outline";
 import { fieldsOf, textOf } from "./yaml/value";
 
 const WIRING = ["name", "needs", "independent", "inside"];
-const TAKES_INPUT = ["task", "prompt", "agent", "approval", "supervisor", "subworkflow"];
+const TAKES_INPUT = ["task", "prompt", "agent", "approval", "supervisor", "subworkflow", "program"];
 
 interface Props {
   workflow: Workflow;
@@ -29,7 +30,7 @@ export function StepForm({ workflow, step, shape }: Props) {
   const { name, kind, scope, node } = step;
   const path = ["spec", "nodes", step.index];
   const family = familyOf(workflow.steps, name);
-  const loops = workflow.steps.filter((it) => it.kind === "loop" && !family.has(it.name)).map((it) => it.name);
+  const loops = workflow.steps.filter((it) => hasInside(it.kind) && !family.has(it.name)).map((it) => it.name);
   const { role, judge } = fieldsOf(kind && node[kind]);
   const roleName = textOf(role ?? judge);
   const project = useProject();

@@ -1,6 +1,7 @@
 import {
   Bot,
   Box,
+  Braces,
   Combine,
   Eye,
   GitFork,
@@ -32,7 +33,13 @@ const icons: Record<string, LucideIcon> = {
   delay: Timer,
   wait: Hourglass,
   collect: ScrollText,
+  program: Braces,
 };
+
+/** Whether nodes can be `inside` it. A loop numbers its iterations, and a program its calls. */
+export function hasInside(kind: string | undefined): boolean {
+  return kind === "loop" || kind === "program";
+}
 
 /** The icon of a kind of node, by its name in a manifest. */
 export function kindIcon(kind: string): LucideIcon {

@@ -1,4 +1,5 @@
 import type { GraphNode } from "../api/types";
+import { hasInside } from "../graph/kinds";
 import type { Box, Link, Scope } from "../graph/layout";
 import type { Instances } from "./live";
 import { ownerOf } from "./paths";
@@ -27,10 +28,16 @@ export function scopeOf(graph: GraphNode[], instances: Instances, folds: Folds):
     const id = prefix + name;
     const data = { name, kind, note: notes[0], holds: members.length > 0 };
     const latest = Math.max(0, (instances.get(id)?.iterations?.started ?? 0) - 1);
-    const fold = folds.get(id) ?? (kind === "loop" ? latest : "closed");
+    const fold = folds.get(id) ?? (hasInside(kind) ? latest : "closed");
     if (!data.holds || fold === "closed") return { id, data };
-    if (kind !== "loop") return { id, data, inner: scope(members, `${id}.`) };
-    return { id, data: { ...data, iteration: fold }, inner: scope(members, `${id}[${fold}].`) };
+    if (!hasInside(kind)) return { id, data, inner: scope(members, `${id}.`) };
+    const call = `${id}[${fold}]`;
+    const sleeps = (helpers.get(call) ?? []).map((path) => ({
+      id: path,
+      data: { name: "sleep", kind: "delay", holds: false },
+    }));
+    const inner = scope(members, `${call}.`);
+    return { id, data: { ...data, iteration: fold }, inner: { ...inner, boxes: [...inner.boxes, ...sleeps] } };
   }
 
   function scope(nodes: GraphNode[], prefix: string): Scope<Step> {

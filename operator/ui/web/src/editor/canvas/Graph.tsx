@@ -6,6 +6,7 @@ import { Empty } from "../../components/Empty";
 import { Camera } from "../../graph/Camera";
 import { Canvas } from "../../graph/Canvas";
 import { flowEdges, flowNodes } from "../../graph/flow";
+import { hasInside } from "../../graph/kinds";
 import { layout, type Link } from "../../graph/layout";
 import type { Diagnostic } from "../api";
 import type { Workflow } from "../useWorkflow";
@@ -55,7 +56,7 @@ export function Graph({ workflow, diagnostics, onOpen }: Props) {
     if (template)
       workflow.add(
         template,
-        !target || target.kind === "loop" ? { inside: target?.name ?? "" } : { after: target.name },
+        !target || hasInside(target.kind) ? { inside: target?.name ?? "" } : { after: target.name },
       );
   }
 

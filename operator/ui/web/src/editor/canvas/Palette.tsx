@@ -1,5 +1,5 @@
 import { createElement, useState } from "react";
-import { kindIcon } from "../../graph/kinds";
+import { hasInside, kindIcon } from "../../graph/kinds";
 import type { Workflow } from "../useWorkflow";
 import type { Place } from "../workflow/steps";
 import { templates } from "../workflow/templates";
@@ -46,5 +46,5 @@ function placesOf({ step, link }: Workflow): [Option, ...Option[]] {
     return [[`Add between ${link.from} and ${link.to}`, { after: link.from, before: link.to }], end];
   if (!step) return [end];
   const after: Option = [`Add after ${step.name}`, { after: step.name }];
-  return step.kind === "loop" ? [[`Add inside ${step.name}`, { inside: step.name }], after, end] : [after, end];
+  return hasInside(step.kind) ? [[`Add inside ${step.name}`, { inside: step.name }], after, end] : [after, end];
 }

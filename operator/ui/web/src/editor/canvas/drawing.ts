@@ -1,3 +1,4 @@
+import { hasInside } from "../../graph/kinds";
 import type { Link, Scope } from "../../graph/layout";
 import { familyOf, type Step } from "../workflow/outline";
 import { fieldsOf, itemsOf, textOf, wordsOf } from "../yaml/value";
@@ -5,7 +6,7 @@ import { fieldsOf, itemsOf, textOf, wordsOf } from "../yaml/value";
 /** The steps as boxes in boxes. One whose loop is missing, or is inside it, is drawn at the top, where it can be mended. */
 export function scopeOf(all: Step[], links: Link[]): Scope<Step> {
   const steps = all.filter(({ name, index }) => name && all.findIndex((it) => it.name === name) === index);
-  const loops = new Set(steps.filter(({ kind }) => kind === "loop").map(({ name }) => name));
+  const loops = new Set(steps.filter(({ kind }) => hasInside(kind)).map(({ name }) => name));
   const home = ({ name, scope }: Step) =>
     loops.has(scope) && !(loops.has(name) && familyOf(steps, name).has(scope)) ? scope : "";
   const inside = (scope: string): Scope<Step> => ({

@@ -16,6 +16,7 @@ export const KINDS = [
   "wait",
   "collect",
   "effect",
+  "program",
 ] as const;
 
 export type Kind = (typeof KINDS)[number];
@@ -36,11 +37,12 @@ export interface Step {
 export function outline(spec: Fields): Step[] {
   const nodes = itemsOf(spec.nodes).map(fieldsOf);
   const choices = nodes.map((node) => ({ by: nameOf(node), among: choicesOf(node) }));
+  const programs = new Set(nodes.filter((node) => "program" in node).map(nameOf));
   const last = new Map<string, string>();
   return nodes.map((node, index) => {
     const [name, scope] = [nameOf(node), textOf(node.inside)];
     const choosers = choices.filter(({ among }) => among.includes(name)).map(({ by }) => by);
-    const previous = node.independent === true || choosers.length > 0 ? undefined : last.get(scope);
+    const previous = node.independent === true || programs.has(scope) || choosers.length > 0 ? undefined : last.get(scope);
     last.set(scope, name);
     const needs = Array.isArray(node.needs) ? wordsOf(node.needs) : previous ? [previous] : [];
     return { name, index, kind: KINDS.find((kind) => kind in node), node, scope, needs, choosers };
