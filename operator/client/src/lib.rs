@@ -1,8 +1,11 @@
-//! What the command line and the dashboard share: reading manifests, drawing workflows, and a client of the cluster.
+//! What the command line and the dashboard share: reading, testing, drawing and drafting workflows, and a client of the
+//! cluster.
 
 pub mod cluster;
+pub mod drafting;
 pub mod manifest;
 pub mod picture;
 pub mod runs;
+pub mod testing;
 pub mod text;
 pub mod waits;

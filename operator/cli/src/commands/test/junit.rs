@@ -4,14 +4,13 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use remit_client::testing::{Outcome, Results};
 
-use super::{Outcome, suite::Suite};
-
-pub fn write(path: &Path, results: &[(&Suite, Vec<Outcome>)]) -> Result<()> {
+pub fn write(path: &Path, results: &Results) -> Result<()> {
     let mut report = Report::new("remit");
-    for (suite, outcomes) in results {
-        let mut cases = TestSuite::new(&suite.name);
-        cases.add_test_cases(outcomes.iter().map(|outcome| test_case(&suite.name, outcome)));
+    for (suite, outcomes) in &results.suites {
+        let mut cases = TestSuite::new(suite);
+        cases.add_test_cases(outcomes.iter().map(|outcome| test_case(suite, outcome)));
         report.add_test_suite(cases);
     }
     let xml = report.to_string()?;
@@ -27,7 +26,7 @@ fn test_case(suite: &str, Outcome { case, position, failure }: &Outcome) -> Test
         status.set_message(format!("the case at {position} failed")).set_description(text);
         status
     });
-    let mut case = TestCase::new(*case, status);
+    let mut case = TestCase::new(case, status);
     case.set_classname(suite);
     case
 }

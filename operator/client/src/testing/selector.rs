@@ -41,7 +41,8 @@ impl Selector {
             end += step.len();
             if step.contains(['[', ']']) {
                 let (outer, lineage) = plan.outline_of(&text[..end])?;
-                let is_inside = outer.spec().repeat.is_some() && lineage.len() < names.len();
+                let has_scopes = outer.spec().repeat.is_some() || outer.spec().program.is_some();
+                let is_inside = has_scopes && lineage.len() < names.len();
                 let index = index_in(step).filter(|_| is_inside);
                 let cause = || format!("{step} is not an iteration that is followed by its node, as in each[2].review");
                 indices.insert(lineage.len() - 1, index.ok_or_else(cause)?);

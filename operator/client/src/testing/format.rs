@@ -39,12 +39,14 @@ pub struct CaseSpec {
 }
 
 /// What comes of one attempt.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct AttemptSpec {
     #[serde(default)]
     pub outputs: BTreeMap<String, Json>,
     pub verdict: Option<String>,
+    /// For a program: the calls that this activation makes. Without it, the program ends with `outputs`.
+    pub calls: Option<Vec<Json>>,
     /// Any word, as the id of the commit that the worker's changes make.
     pub commit: Option<String>,
     pub failure: Option<FailureSpec>,
@@ -54,7 +56,7 @@ pub struct AttemptSpec {
     pub cost_usd: Option<Usd>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct FailureSpec {
     pub class: FailureClass,
     pub message: Option<String>,

@@ -10,7 +10,7 @@ use remit_engine::{
     Plan, Report,
     contract::{Checker, verdict_failure},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     all, commits,
@@ -111,14 +111,15 @@ fn play(spec: &AttemptSpec, assignment: &Assignment) -> Result<Performance, Find
         return Ok(Performance { takes: timeout, report, contents: Vec::new() });
     }
     let checker = Checker::new(&assignment.contract).map_err(|failure| ("outputs".to_owned(), failure.message))?;
-    let found = checker.check(&assignment.input, spec.verdict.as_deref(), &artifacts, &contents);
+    let verdict = spec.verdict.as_deref().filter(|_| !is_program(assignment));
+    let found = checker.check(&assignment.input, verdict, &artifacts, &contents);
     let scripted =
         spec.failure.as_ref().map(|it| Failure::new(it.class, it.message.as_deref().unwrap_or("as scripted")));
     let failure = scripted.or_else(|| overspending(spec, assignment)).or(found.breach);
-    let is_kept = failure.is_none() && verdict_failure(&assignment.contract, spec.verdict.as_deref()).is_none();
+    let is_kept = failure.is_none() && verdict_failure(&assignment.contract, verdict).is_none();
     let change = commits::made(assignment, spec.commit.as_deref()).map_err(|cause| ("commit".to_owned(), cause))?;
     let report = Report {
-        verdict: spec.verdict.clone().filter(|_| failure.is_none()),
+        verdict: verdict.map(str::to_owned).filter(|_| failure.is_none()),
         failure,
         artifacts: artifacts.into_iter().filter(|artifact| found.values.contains_key(&artifact.name)).collect(),
         values: found.values,
@@ -146,9 +147,11 @@ fn overspending(spec: &AttemptSpec, Assignment { work, allowance, .. }: &Assignm
 
 type Contents = BTreeMap<String, Vec<u8>>;
 
-fn leave_outputs(spec: &AttemptSpec, assignment: &Assignment) -> Result<(Vec<Artifact>, Contents), Finding> {
+pub fn leave_outputs(spec: &AttemptSpec, assignment: &Assignment) -> Result<(Vec<Artifact>, Contents), Finding> {
     let mut values: BTreeMap<&str, Value> = spec.outputs.iter().map(|(name, it)| (&**name, it.0.clone())).collect();
     match &assignment.work {
+        _ if is_program(assignment) => values = [("step", step(spec)?)].into(),
+        _ if spec.calls.is_some() => return Err(("calls".to_owned(), "only a program makes calls".to_owned())),
         Work::Http(_) if spec.failure.is_none() => complete_answer(&mut values)?,
         Work::Publish(work) if spec.failure.is_none() => {
             for output in &assignment.contract.outputs {
@@ -165,6 +168,19 @@ fn leave_outputs(spec: &AttemptSpec, assignment: &Assignment) -> Result<(Vec<Art
         contents.extend(kind.is_value().then(|| (name.to_owned(), bytes)));
     }
     Ok((artifacts, contents))
+}
+
+fn is_program(assignment: &Assignment) -> bool {
+    matches!(&assignment.work, Work::Command(work) if work.program.is_some())
+}
+
+/// What an activation of a program hands back.
+fn step(spec: &AttemptSpec) -> Result<Value, Finding> {
+    match &spec.calls {
+        None => Ok(json!({"result": {"outputs": spec.outputs, "verdict": spec.verdict}})),
+        Some(calls) if spec.outputs.is_empty() && spec.verdict.is_none() => Ok(json!({"calls": calls})),
+        Some(_) => Err(("calls".to_owned(), "an activation makes calls or ends the program, not both".to_owned())),
+    }
 }
 
 /// An effect that does not fail has had an answer with a 2xx status and a body.

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     manifest::{Document, Manifests, Problems, check_name},
-    ui,
+    text,
 };
 
 pub struct Suite<'m> {
@@ -70,19 +70,19 @@ impl<'m> Suite<'m> {
         Ok(Self { name, plan, document, cases })
     }
 
-    pub fn run(&self, stage: &mut Stage) -> Vec<Outcome<'_>> {
+    pub fn run(&self, stage: &mut Stage) -> Vec<Outcome> {
         self.cases.iter().map(|case| self.run_case(case, stage)).collect()
     }
 
-    fn run_case<'s>(&self, case: &'s Case, stage: &mut Stage) -> Outcome<'s> {
+    fn run_case(&self, case: &Case, stage: &mut Stage) -> Outcome {
         let ending = stage.rehearse(case, &self.plan);
         let findings = case.expectation.check(&ending);
         let problems: Problems = findings.iter().map(|(field, cause)| self.document.problem(field, cause)).collect();
         let failure = problems.or(()).err().map(|problems| {
             let text = format!("{problems}. {}", ending.describe());
-            if console::colors_enabled() { text } else { ui::plain(&text) }
+            if console::colors_enabled() { text } else { text::plain(&text) }
         });
-        Outcome { case: &case.name, position: self.document.position(&case.field), failure }
+        Outcome { case: case.name.clone(), position: self.document.position(&case.field), failure }
     }
 }
 

@@ -19,7 +19,7 @@ use super::{
     script::{Cast, Finding},
     suite::Case,
 };
-use crate::ui;
+use crate::text;
 
 /// 2000-01-01T00:00:00Z. With this and the run's UID fixed, a case goes the same way each time, jitter included.
 const START: Timestamp = Timestamp::constant(946_684_800, 0);
@@ -29,6 +29,7 @@ const NAME: &str = "test";
 pub struct Stage {
     pub coverage: Coverage,
     limits: Limits,
+    max_turns: usize,
     prices: Prices,
     executor: Executor,
 }
@@ -75,9 +76,9 @@ struct Rehearsal<'c> {
 }
 
 impl Stage {
-    pub fn new(limits: Limits) -> Result<Self, SigningError> {
+    pub fn new(limits: Limits, max_turns: usize) -> Result<Self, SigningError> {
         let executor = Executor { name: NAME.to_owned(), key: SigningKey::generate()?.public_key() };
-        Ok(Self { coverage: Coverage::default(), limits, prices: Prices::default(), executor })
+        Ok(Self { coverage: Coverage::default(), limits, max_turns, prices: Prices::default(), executor })
     }
 
     pub fn rehearse(&mut self, case: &Case, plan: &Plan) -> Ending {
@@ -111,7 +112,11 @@ impl Stage {
 
 impl Rehearsal<'_> {
     fn play(&mut self) -> Result<(), Finding> {
+        let mut turns = 0..self.stage.max_turns;
         while !self.state.is_finished() {
+            if turns.next().is_none() {
+                return Err((self.case.field.clone(), format!("it takes more than {} steps", turns.end)));
+            }
             if !self.take_turn()? {
                 let Some(next) = self.next_time() else { break };
                 self.now = next;
@@ -152,9 +157,10 @@ impl Rehearsal<'_> {
     /// Advances the run, and gives the first refusal of `events`.
     fn step(&mut self, events: &[Event]) -> Result<Option<Refusal>, Finding> {
         let (now, prices, blobs) = (self.now, &self.stage.prices, &self.blobs);
-        let world = World { now, suspend: false, cancel: false, has_cluster: true, prices, blobs };
+        let world = World { now, suspend: false, cancel: false, has_cluster: true, prices, blobs, experience: None };
         let step = advance(self.plan, &self.state, events, &world);
-        let step = step.map_err(|need| (self.case.field.clone(), format!("no result has made {:?}", need.0)))?;
+        let step =
+            step.map_err(|need| (self.case.field.clone(), format!("no result has made {:?}", need.artifacts)))?;
 
         let touched: Vec<NodePath> = step.changes.touched().cloned().collect();
         self.state.apply(step.changes);
@@ -244,7 +250,7 @@ impl Ending {
         let Self::Played(played) = self else { return "The run was refused.".to_owned() };
         let Played { status, elapsed, state, broken, .. } = &**played;
         let cause = status.message.as_ref().or(status.waiting_for.as_ref()).filter(|_| broken.is_none());
-        let cause = cause.map(|cause| format!(": {}", ui::one_line(cause))).unwrap_or_default();
+        let cause = cause.map(|cause| format!(": {}", text::one_line(cause))).unwrap_or_default();
         let has_deadline = state.nodes().any(|node| node.waiting.as_ref().is_some_and(|it| it.deadline.is_some()));
         let advice = if has_deadline && broken.is_none() { "\nA case's `runFor` lets time pass." } else { "" };
         let stop = if state.is_finished() { "" } else { "the case stopped, and " };
