@@ -53,6 +53,17 @@ impl Holdings {
         self.0.get(id).map_or(Ok(None), |object| Copied::read(id.kind, &object.metadata, &object.spec))
     }
 
+    /// Each definition that can be read.
+    pub fn library(&self) -> Library {
+        let mut library = Library::default();
+        for (id, object) in &self.0 {
+            if let Ok(spec) = Spec::read(id.kind, &object.spec) {
+                define(&mut library, id, spec);
+            }
+        }
+        library
+    }
+
     /// Each preset's definitions in the order in which to write them, and then those that are retired.
     pub fn survey(&self) -> Result<Vec<Entry>, Error> {
         let mut entries = Vec::new();
@@ -89,12 +100,7 @@ impl Holdings {
     /// What would newly keep a definition from running after these writes, be it one of the team's own. Two changes
     /// that merge cleanly may still not fit together.
     pub fn broken_by(&self, writes: &[Copied]) -> Vec<Diagnostic> {
-        let mut before = Library::default();
-        for (id, object) in &self.0 {
-            if let Ok(spec) = Spec::read(id.kind, &object.spec) {
-                define(&mut before, id, spec);
-            }
-        }
+        let before = self.library();
         let mut after = before.clone();
         for copy in writes {
             define(&mut after, &copy.original.id, copy.spec.clone());

@@ -30,6 +30,13 @@ impl ClusterArgs {
         self.namespace.is_some() || self.context.is_some() || self.kubeconfig.is_some()
     }
 
+    /// The same flags, as arguments for another process.
+    pub fn words(&self) -> Vec<String> {
+        let kubeconfig = self.kubeconfig.as_ref().map(|path| path.display().to_string());
+        let flags = [("namespace", &self.namespace), ("context", &self.context), ("kubeconfig", &kubeconfig)];
+        flags.iter().filter_map(|(flag, value)| Some(format!("--{flag}={}", value.as_ref()?))).collect()
+    }
+
     pub async fn connect(&self) -> Result<Cluster> {
         let config =
             self.config().await.context("no cluster is configured (for this machine, there are `run` and --local)")?;

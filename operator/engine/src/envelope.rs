@@ -13,7 +13,7 @@ pub struct Limits {
 
 impl Limits {
     /// The most that a run of a workflow with this envelope may have.
-    pub(crate) fn for_workflow(&self, declared: Option<&Envelope>) -> Envelope {
+    pub fn for_workflow(&self, declared: Option<&Envelope>) -> Envelope {
         Limit::envelope(|limit| {
             let wanted = declared.and_then(|it| limit.of(it)).or(limit.of(&self.defaults));
             wanted.unwrap_or(limit.default()).min(limit.of(&self.ceilings).unwrap_or(u64::MAX))

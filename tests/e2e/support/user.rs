@@ -102,9 +102,13 @@ impl User {
     }
 
     pub fn start_remit(&self, args: &[&str]) -> Process {
+        Process::start(self.remit_command(args), "")
+    }
+
+    pub fn remit_command(&self, args: &[&str]) -> Command {
         let mut command = self.command(remit());
         command.args(args);
-        Process::start(command, "")
+        command
     }
 
     /// Runs a script as a CI job does, with `remit` on its `PATH`.

@@ -91,7 +91,7 @@ impl Resume {
     }
 }
 
-async fn lock(home: &Home, name: &str) -> Result<Lock> {
+pub async fn lock(home: &Home, name: &str) -> Result<Lock> {
     for _ in 0..LOCK_TRIES {
         if let Some(lock) = home.folder(name)?.try_lock()? {
             return Ok(lock);

@@ -2,7 +2,7 @@
 
 mod dot;
 mod mermaid;
-mod text;
+pub mod text;
 
 use std::path::PathBuf;
 

@@ -68,6 +68,7 @@ pub fn detail(node: &NodeStatus) -> String {
     let parts = [
         node.verdict.clone(),
         node.skip_reason.map(|reason| skip_cause(reason).to_owned()),
+        node.routing.as_ref().and_then(|route| Some(format!("routed to {}", route.candidate.as_ref()?))),
         node.runner.as_ref().map(|runner| format!("on {runner}")),
         node.iterations.as_ref().map(|it| format!("{} of {}", it.finished, it.total)),
         node.commit.as_ref().map(|commit| format!("commit {commit:.12}")),
@@ -123,16 +124,21 @@ pub fn subject(waiting: &Waiting) -> Vec<String> {
     texts.iter().flat_map(|text| text.lines()).map(|line| format!("│ {line}")).collect()
 }
 
-pub async fn print_outputs(site: &Site, run: &WorkflowRun) -> Result<()> {
-    let Some(status) = &run.status else { return Ok(()) };
-    let outputs = match &status.outputs_artifact {
+/// What the run hands back, be that in its status or in the store.
+pub async fn outputs(site: &Site, run: &WorkflowRun) -> Result<Value> {
+    let Some(status) = &run.status else { return Ok(Value::Null) };
+    Ok(match &status.outputs_artifact {
         Some(artifact) => {
             let mut bytes = Vec::new();
             site.download(run, artifact, &mut bytes).await?;
             serde_json::from_slice(&bytes).context("cannot read the run's outputs")?
         }
         None => status.outputs.clone().unwrap_or_default().0,
-    };
+    })
+}
+
+pub async fn print_outputs(site: &Site, run: &WorkflowRun) -> Result<()> {
+    let outputs = outputs(site, run).await?;
     let styled = console::colors_enabled();
     let mut blocks: Vec<_> = outputs.as_object().into_iter().flatten().collect();
     // Prose comes last, where a terminal leaves it in view.

@@ -10,13 +10,13 @@ use tokio::runtime::Runtime;
 
 use crate::sandbox::{Sandbox, resource, until};
 
-struct Model {
-    server: ModelServer,
+pub struct Model {
+    pub server: ModelServer,
     _runtime: Runtime,
 }
 
 impl Model {
-    fn saying(replies: impl IntoIterator<Item = Reply>) -> Self {
+    pub fn saying(replies: impl IntoIterator<Item = Reply>) -> Self {
         let runtime = Runtime::new().unwrap();
         Self { server: runtime.block_on(ModelServer::start("127.0.0.1:0", replies)).unwrap(), _runtime: runtime }
     }

@@ -20,6 +20,7 @@ mod manual;
 mod mcp;
 mod memory;
 mod presets;
+mod proxies;
 mod runners;
 mod sandbox;
 mod sdks;

@@ -16,7 +16,7 @@ use remit_api::{DecisionSpec, RunnerBindingSpec, WorkflowRun};
 pub use remit_engine::check_object_name as check_name;
 use remit_engine::{Diagnostic, Library, Reference, Severity};
 
-use self::files::Contents;
+use self::files::{Contents, Source};
 pub use self::{
     document::{Document, name_prefix},
     problem::{Problem, Problems},
@@ -37,6 +37,8 @@ pub struct Manifests {
     pub tests: Vec<Document>,
     /// The Secrets.
     pub secrets: Secrets,
+    /// The file that the run's input came from, if it is apart from the run.
+    pub input: Option<Document>,
     /// Where each kind and name is defined.
     definitions: BTreeMap<(String, String), Document>,
 }
@@ -59,6 +61,19 @@ impl Manifests {
         problems.or(manifests)
     }
 
+    /// Reads text that is in no file and goes by `name`. A document of any kind but these is an error.
+    pub(crate) fn parse(name: &str, text: &str, kinds: &[&str]) -> Result<Self, Problems> {
+        let (mut manifests, mut problems) = (Self::default(), Problems::default());
+        for document in Document::parse_all(&Source::new(None, name.to_owned(), text.to_owned()).into())? {
+            problems.absorb(match document.known_kind() {
+                Ok(Some(kind)) if kinds.contains(&kind) => manifests.add(document, true),
+                Ok(_) => Err(document.problem("kind", &format!("expected one of {}", kinds.join(", "))).into()),
+                Err(problem) => Err(problem.into()),
+            });
+        }
+        problems.or(manifests)
+    }
+
     /// Points each of the engine's findings at its line. `run` is the document that a run came from, if one did.
     pub fn locate(&self, diagnostics: Vec<Diagnostic>, run: Option<&Document>) -> Problems {
         let locate = |diagnostic: Diagnostic| {
@@ -67,8 +82,10 @@ impl Manifests {
                 Reference::Role(name) => self.definition("AgentRole", name),
                 Reference::Run => run,
             };
-            let problem = match document {
-                Some(document) => document.problem(&diagnostic.field, &diagnostic.message),
+            let in_input = diagnostic.field.strip_prefix("spec.input").filter(|_| diagnostic.subject == Reference::Run);
+            let place = self.input.as_ref().zip(in_input).or(document.zip(Some(diagnostic.field.as_str())));
+            let problem = match place {
+                Some((document, field)) => document.problem(field.trim_start_matches('.'), &diagnostic.message),
                 None => Problem::new(diagnostic.to_string()),
             };
             if diagnostic.severity == Severity::Warning { problem.into_warning() } else { problem }

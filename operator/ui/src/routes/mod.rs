@@ -3,6 +3,7 @@
 mod artifacts;
 mod check;
 mod definitions;
+mod drafts;
 mod inbox;
 mod list;
 mod logs;
@@ -53,6 +54,9 @@ pub fn table() -> Vec<Route> {
         route(GET, &node("/review"), review::show, "The evidence on which to decide."),
         route(POST, &node("/decisions"), inbox::decide, "Makes a Decision, and answers once it has counted."),
         route(POST, &project("/check"), check::check, "What the engine says of a Workflow or an AgentRole."),
+        route(POST, &project("/drafts"), drafts::start, "Starts the first round of a draft."),
+        route(POST, &project("/drafts/{run}"), drafts::advance, "Where a draft stands. If this round has problems, it starts the next, once."),
+        route(POST, &project("/drafts/{run}/retry"), drafts::retry, "Starts a round that has failed again, once."),
         route(POST, &project("/roles/{name}/reset"), definitions::reset, "Makes a role, or one opinion, as the catalog has it."),
         route(GET, &project("/runners"), overview::runners, "The paired machines and the pools."),
         route(GET, &project("/capabilities"), overview::capabilities, "The latest use of each capability that runs show."),

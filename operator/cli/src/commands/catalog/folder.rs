@@ -9,7 +9,7 @@ use std::{
 
 use anyhow::{Context as _, Result, ensure};
 use remit_api::{AgentRoleSpec, WorkflowSpec};
-use remit_catalog::{Holdings, Id, Kind, Object, Original, Spec};
+use remit_catalog::{Holdings, Id, Kind, Object, Spec};
 use serde_json::json;
 
 use super::text::yaml;
@@ -44,13 +44,12 @@ impl Folder {
         Ok((folder, holdings))
     }
 
-    pub fn store(&self, original: &Original, before: Option<&Object>, after: &Object) -> Result<()> {
-        let Original { id, preset, .. } = original;
+    pub fn store(&self, id: &Id, preset: &str, before: Option<&Object>, after: &Object) -> Result<()> {
         let fresh = yaml(&after.manifest(id.kind))?;
         let Some(((path, bytes), before)) = self.files.get(id).zip(before) else {
             let file = match id.kind {
                 Kind::AgentRole => format!("roles/{}.yaml", id.name),
-                Kind::Workflow if id.name == *preset => "workflow.yaml".to_owned(),
+                Kind::Workflow if id.name == preset => "workflow.yaml".to_owned(),
                 Kind::Workflow => format!("workflows/{}.yaml", id.name),
             };
             return create(&self.root.join(preset).join(file), fresh.as_bytes());
@@ -83,7 +82,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
 }
 
 /// Fails if the file is there.
-fn create(path: &Path, content: &[u8]) -> Result<()> {
+pub fn create(path: &Path, content: &[u8]) -> Result<()> {
     let made = path.parent().map_or(Ok(()), fs::create_dir_all);
     made.and_then(|()| File::create_new(path)?.write_all(content)).with_context(|| path.display().to_string())
 }

@@ -2,11 +2,11 @@
 
 use std::{
     io::{self, Write as _},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use remit_catalog::{Copied, Entry, Holdings, Standing};
+use remit_catalog::{Copied, Entry, Holdings, Id, Object, Standing};
 
 use super::{folder::Folder, text};
 use crate::{
@@ -36,16 +36,24 @@ enum Place {
 
 impl TargetArgs {
     pub async fn open(&self) -> Result<Target> {
-        if let Some(dir) = &self.dir {
-            let (folder, holdings) = Folder::read(dir)?;
-            return Ok(Target { place: Place::Folder(folder), holdings });
+        match &self.dir {
+            Some(dir) => Target::folder(dir),
+            None => Target::namespace(&self.cluster).await,
         }
-        let cluster = self.cluster.connect().await?;
-        Ok(Target { holdings: cluster.holdings().await?, place: Place::Namespace(cluster.into()) })
     }
 }
 
 impl Target {
+    pub fn folder(dir: &Path) -> Result<Self> {
+        let (folder, holdings) = Folder::read(dir)?;
+        Ok(Self { place: Place::Folder(folder), holdings })
+    }
+
+    pub async fn namespace(cluster: &ClusterArgs) -> Result<Self> {
+        let cluster = cluster.connect().await?;
+        Ok(Self { holdings: cluster.holdings().await?, place: Place::Namespace(cluster.into()) })
+    }
+
     /// The definitions that answer to these names or, given none, those of each preset that is installed.
     pub fn select(&self, names: &[String]) -> Result<Vec<Entry>> {
         let mut entries = self.holdings.survey()?;
@@ -80,26 +88,36 @@ impl Target {
         self.check(writes)?;
         for copy in writes {
             let id = &copy.original.id;
-            let before = self.holdings.0.get(id);
-            let object = copy.object(before.map(|it| it.metadata.clone()).unwrap_or_default());
-            let written = match &self.place {
-                Place::Namespace(cluster) => cluster.store(id, &object).await,
-                Place::Folder(folder) => folder.store(&copy.original, before, &object),
-            };
-            written.with_context(|| format!("cannot write {id}"))?;
-            // Not a result: a reader that goes away must not stop the writes halfway.
-            ui::note(format_args!("{id} {}", if before.is_some() { done } else { "created" }));
+            let object = copy.object(self.holdings.0.get(id).map(|it| it.metadata.clone()).unwrap_or_default());
+            self.store(id, &copy.original.preset, &object, done).await?;
         }
+        Ok(())
+    }
+
+    /// Writes one definition. In a folder, a new one goes with those of the workflow `group`.
+    pub async fn store(&self, id: &Id, group: &str, object: &Object, done: &str) -> Result<()> {
+        let before = self.holdings.0.get(id);
+        let written = match &self.place {
+            Place::Namespace(cluster) => cluster.store(id, object).await,
+            Place::Folder(folder) => folder.store(id, group, before, object),
+        };
+        written.with_context(|| format!("cannot write {id}"))?;
+        // Not a result: a reader that goes away must not stop the writes halfway.
+        ui::note(format_args!("{id} {}", if before.is_some() { done } else { "created" }));
         Ok(())
     }
 
     /// A `catalog` command for this same place.
     pub fn suggest(&self, words: &str) -> String {
-        let flags = match &self.place {
+        format!("{} catalog {words} {}", ui::program(), self.flags())
+    }
+
+    /// The flags that lead another command here.
+    pub fn flags(&self) -> String {
+        match &self.place {
             Place::Namespace(cluster) => cluster.flags().to_owned(),
             Place::Folder(folder) => format!("--dir {}", ui::shell_word(&folder.root.to_string_lossy())),
-        };
-        format!("{} catalog {words} {flags}", ui::program())
+        }
     }
 }
 

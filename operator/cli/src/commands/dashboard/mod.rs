@@ -16,7 +16,7 @@ use anyhow::{Context, Result};
 use remit_ui::{Account, ClusterAccount, Link};
 use tokio::{net::TcpListener, process::Command};
 
-use self::machine::Machine;
+pub use self::machine::Machine;
 use crate::{
     Exit,
     site::{Site, SiteArgs},

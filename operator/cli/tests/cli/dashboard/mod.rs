@@ -1,6 +1,7 @@
 //! The dashboard's API, as the real `remit ui --local` serves it.
 
 mod access;
+mod drafts;
 mod editing;
 mod reviews;
 mod runs;

@@ -1071,6 +1071,153 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/projects/{project}/drafts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Starts the first round of a draft. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    project: string;
+                };
+                cookie?: never;
+            };
+            requestBody: {
+                content: {
+                    "application/json": components["schemas"]["NewDraft"];
+                };
+            };
+            responses: {
+                /** @description The answer. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["DraftView"];
+                    };
+                };
+                /** @description A refusal. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ApiError"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project}/drafts/{run}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Where a draft stands. If this round has problems, it starts the next, once. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    project: string;
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["DraftView"];
+                    };
+                };
+                /** @description A refusal. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ApiError"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/projects/{project}/drafts/{run}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Starts a round that has failed again, once. */
+        post: {
+            parameters: {
+                query?: never;
+                header?: never;
+                path: {
+                    project: string;
+                    run: string;
+                };
+                cookie?: never;
+            };
+            requestBody?: never;
+            responses: {
+                /** @description The answer. */
+                200: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["DraftView"];
+                    };
+                };
+                /** @description A refusal. */
+                default: {
+                    headers: {
+                        [name: string]: unknown;
+                    };
+                    content: {
+                        "application/json": components["schemas"]["ApiError"];
+                    };
+                };
+            };
+        };
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/projects/{project}/roles/{name}/reset": {
         parameters: {
             query?: never;
@@ -1603,6 +1750,8 @@ export interface components {
              * @default 0
              */
             attempts?: number;
+            /** @description Which of the workflow's pool was given its latest attempt, and why. */
+            routing?: components["schemas"]["Route"] | null;
             /** @description The RunnerBinding of the paired machine that its latest result came from. */
             runner?: string | null;
             /** @description The outputs that are kept there. */
@@ -1661,6 +1810,56 @@ export interface components {
         Phase: "Queued" | "Running" | "AwaitingApproval" | "DeadLettered" | "Succeeded" | "Failed" | "Cancelled" | "Skipped";
         /** @description Why a node was skipped. */
         SkipReason: "ConditionFalse" | "RoleDisabled" | "NotChosen" | "SkippedByRun" | "SkippedByDecision" | "GateNotApproved" | "RunEnded";
+        /** @description Who was given an attempt, and why. */
+        Route: {
+            /**
+             * Format: uint32
+             * @description The number of the attempt.
+             */
+            attempt: number;
+            /** @description The candidate. There is none if an explicit choice made a worker that the pool does not have. */
+            candidate?: string | null;
+            /** @description What decided. */
+            basis: components["schemas"]["RouteBasis"];
+            /** @description The same, in words. */
+            reason: string;
+            /** @description The pool's fallback. */
+            fallback: string;
+            /** @description The candidate that the policy would have chosen, if too few results counted too. */
+            shadow?: string | null;
+            /**
+             * Format: uint32
+             * @description How old the snapshot was, in whole days.
+             */
+            snapshotAgeDays?: number | null;
+            /** @description What was known of each candidate that has any results. */
+            evidence?: components["schemas"]["Measurement"][];
+        };
+        /** @description What decided who was given an attempt. */
+        RouteBasis: "Explicit" | "Fallback" | "Trial" | "Evidence";
+        /** @description How one candidate has done in one role. */
+        Measurement: {
+            /** @description The candidate. */
+            candidate: string;
+            /** @description Whether the figures are the snapshot's. If not, they are the namespace's own. */
+            fromSnapshot?: boolean;
+            /**
+             * Format: uint32
+             * @description How many comparable results there are.
+             */
+            results: number;
+            /**
+             * Format: uint32
+             * @description How many of them were accepted.
+             */
+            accepted: number;
+            /** @description The mean cost of a result, where that is known. */
+            costUsd?: components["schemas"]["Usd"] | null;
+            /** @description The mean time to a result, where that is known. */
+            latency?: components["schemas"]["Duration"] | null;
+        };
+        Usd: string;
+        Duration: string;
         /** @description Why a node or an attempt failed. */
         Failure: {
             /** @description The kind of failure. */
@@ -1788,7 +1987,6 @@ export interface components {
              */
             total: number;
         };
-        Usd: string;
         /** @description What a cost rests on, from the strongest to the weakest. */
         CostBasis: "Metered" | "Reserved" | "Reported";
         /** @description Some runs, newest first. */
@@ -1911,13 +2109,14 @@ export interface components {
             /** @description Dollars. */
             maxCostUsd?: components["schemas"]["Usd"] | null;
         };
-        Duration: string;
         /** @description A change to who does a run's agent work. */
         Override: {
             /** @description The node, as `review` or `subworkflow.review`. Default: every node that runs a role or a prompt. */
             node?: string | null;
             /** @description Another worker. It needs `node`, which must not be required. */
             worker?: components["schemas"]["Worker"] | null;
+            /** @description For roles that take their worker from a `routing` pool: the name of the one to take. */
+            candidate?: string | null;
             /** @description Another model, for workers that have one. */
             model?: string | null;
             /** @description Another effort, for workers that have one. */
@@ -2287,6 +2486,8 @@ export interface components {
              * @description When it began to wait for an executor.
              */
             startedAt: string;
+            /** @description Which of the workflow's pool was given it, and why. */
+            routing?: components["schemas"]["Route"] | null;
             /**
              * Format: date-time
              * @description When it ended.
@@ -2429,6 +2630,58 @@ export interface components {
          * @enum {string}
          */
         Severity: "error" | "missing" | "warning";
+        /** @description A draft to begin. */
+        NewDraft: {
+            /** @description What the workflow is to achieve. */
+            goal: string;
+            /** @description A model in place of the supervisor's own. */
+            model?: string | null;
+            /**
+             * @description Whether to install the preset `drafting` if the project lacks it.
+             * @default false
+             */
+            install?: boolean;
+        };
+        /** @description Where a draft stands. */
+        DraftView: {
+            /** @description Its latest round, at which to ask next. */
+            run: string;
+            /** Format: uint64 */
+            round: number;
+            /** Format: uint64 */
+            maxRounds: number;
+            stage: components["schemas"]["DraftStage"];
+            /** @description The supervisor's scope or questions, or why the round has stopped or waits. */
+            message?: string | null;
+            /** @description What was wrong with the latest answer. */
+            problems: string[];
+            /** @description The workflow that meets the goal. */
+            workflow?: string | null;
+            /** @description What saving it would mean. */
+            terms: components["schemas"]["Terms"][];
+            /** @description What is not saved yet, in the order in which to save it. */
+            definitions: components["schemas"]["DraftedDefinition"][];
+            /** @description Its WorkflowTests, as YAML. A preset has none. */
+            tests?: string | null;
+        };
+        /**
+         * @description `Stopped` is a round that failed, and `Exhausted` a last round that still has problems.
+         * @enum {string}
+         */
+        DraftStage: "Working" | "Stopped" | "Unclear" | "Exhausted" | "Ready";
+        /** @description Lines under one heading. */
+        Terms: {
+            /** @description Such as `Gates`. */
+            title: string;
+            /** @description Each is one line of plain text. */
+            lines: string[];
+        };
+        /** @description A Workflow or an AgentRole of a draft. */
+        DraftedDefinition: {
+            isRole: boolean;
+            name: string;
+            yaml: string;
+        };
         /** @description What to take back. */
         Reset: {
             /** @description The `version` that was seen. */
@@ -2685,6 +2938,8 @@ export interface components {
             workers?: components["schemas"]["WorkerKind"][];
             /** @description Programs with their arguments, of commands, agents and MCP servers. A last `*` stands for any further ones. */
             commands?: string[][];
+            /** @description The `program` nodes that it serves with a command of its own, as `NAME@VERSION`. */
+            programs?: string[];
             /** @description The variables that a workflow may set for those programs. */
             env?: string[];
             /** @description The names of mapped folders. */

@@ -6,6 +6,7 @@ import { StartRun } from "../runs/StartRun";
 import { type Diagnostic, useDefinitions } from "./api";
 import { Graph } from "./canvas/Graph";
 import { Palette } from "./canvas/Palette";
+import { DraftButton } from "./drafting/DraftButton";
 import "./editor.css";
 import { type Form, FormContext } from "./form/context";
 import { inputSchema } from "./form/inputSchema";
@@ -73,14 +74,17 @@ export function WorkflowEditor({ opening, shape }: EditorProps) {
       shown={step && ["spec", "nodes", step.index]}
       onShow={show}
       actions={
-        <Button
-          icon={Play}
-          disabled={isUnsaved}
-          title={isUnsaved ? "Save it first" : undefined}
-          onClick={() => setStarting(true)}
-        >
-          Run
-        </Button>
+        <>
+          <DraftButton editing={editing} />
+          <Button
+            icon={Play}
+            disabled={isUnsaved}
+            title={isUnsaved ? "Save it first" : undefined}
+            onClick={() => setStarting(true)}
+          >
+            Run
+          </Button>
+        </>
       }
     >
       <Graph workflow={workflow} diagnostics={editing.check.diagnostics} onOpen={focusForm} />

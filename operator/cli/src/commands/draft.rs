@@ -1,0 +1,184 @@
+//! `remit draft`. What a round asks and what its answer is worth is decided in `remit_client::drafting`; this runs the
+//! rounds, shows the proposal, asks and writes.
+
+mod repository;
+mod review;
+mod rounds;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail, ensure};
+use kube::ResourceExt as _;
+use remit_api::{Phase, Worker, WorkerKind, WorkflowRun};
+use remit_client::drafting::{self, Judgement, MAX_ROUNDS, Proposal, Request};
+use serde_json::Value;
+use uuid::Uuid;
+
+use self::rounds::Rounds;
+use super::{catalog::Target, start};
+use crate::{
+    Exit,
+    cluster::ClusterArgs,
+    local::Home,
+    site::Site,
+    ui::{self, advice, prompt, report},
+    waits,
+};
+
+const DEFAULT_FOLDER: &str = "workflows";
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("subject").args(["goal", "repo", "resume"]).multiple(true).required(true))]
+pub struct Draft {
+    /// What the workflow is to achieve
+    goal: Option<String>,
+    /// Also read this git repository, and propose opinions that fit the catalog's roles to it
+    #[arg(long, value_name = "DIR")]
+    repo: Option<PathBuf>,
+    /// Go on with an earlier draft, or show it again
+    #[arg(long, value_name = "RUN", value_parser = start::name, conflicts_with_all = ["goal", "repo"])]
+    resume: Option<String>,
+    /// Save the draft that you have seen, without asking
+    #[arg(short, long, conflicts_with_all = ["goal", "repo"])]
+    yes: bool,
+    /// Write the manifests to standard output, and save nothing
+    #[arg(long, conflicts_with = "yes")]
+    print: bool,
+    /// The folder of your manifests [default: workflows]. With a cluster's flag, draft and save there instead
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["namespace", "context", "kubeconfig"])]
+    dir: Option<PathBuf>,
+    #[command(flatten)]
+    worker: WorkerArgs,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Supervisor")]
+struct WorkerArgs {
+    /// Its type of worker [default: its role's]
+    #[arg(long, value_name = "TYPE", value_parser = ["model", "claude-code", "codex", "antigravity"])]
+    worker: Option<String>,
+    /// Its model [default: its role's]
+    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    model: Option<String>,
+    /// A compatible API that takes no key, such as http://localhost:11434/v1
+    #[arg(long, value_name = "URL")]
+    endpoint: Option<String>,
+    /// Use the agent's own login on this machine, and no key
+    #[arg(long, conflicts_with = "endpoint")]
+    login: bool,
+}
+
+impl WorkerArgs {
+    /// `None` if no flag changes it.
+    fn change(&self, own: &Worker) -> Result<Option<Worker>> {
+        let mut worker = own.clone();
+        let kind = self.worker.as_deref().map(|word| serde_json::from_value::<WorkerKind>(Value::from(word)));
+        if let Some(kind) = kind.transpose()?.filter(|kind| *kind != own.kind) {
+            worker = Worker { kind, model: worker.model, api_key_ref: worker.api_key_ref, ..Worker::default() };
+        }
+        worker.model = self.model.clone().or(worker.model);
+        worker.endpoint = self.endpoint.clone().or(worker.endpoint);
+        worker.login |= self.login;
+        // The role's key is its provider's, and must not go to another address.
+        worker.api_key_ref.take_if(|_| self.login || self.endpoint.is_some());
+        Ok((worker != *own).then_some(worker))
+    }
+}
+
+impl Draft {
+    pub async fn execute(self) -> Result<Exit> {
+        let folder = (!self.cluster.any_given()).then(|| self.dir.clone().unwrap_or_else(|| DEFAULT_FOLDER.into()));
+        let (site, target) = match &folder {
+            Some(folder) => (Site::Local(Home::locate()?), Target::folder(folder)?),
+            None => (Site::Cluster(self.cluster.connect().await?), Target::namespace(&self.cluster).await?),
+        };
+        let worker = self.worker.change(&drafting::worker(&drafting::library(&target.holdings)?)?)?;
+        let rounds = Rounds { site: &site, target: &target, folder: folder.as_deref() };
+        let mut run = match &self.resume {
+            Some(name) if self.yes => return self.save_seen(&rounds, name).await,
+            Some(name) => Box::pin(rounds.resume(name, worker)).await?,
+            None => {
+                let repository = self.repo.as_deref().map(repository::sample).transpose()?;
+                let request = Request { goal: self.goal.clone().unwrap_or_default(), repository, worker };
+                let id = Uuid::new_v4().simple().to_string();
+                Box::pin(rounds.play(drafting::first_round(request, &target.holdings, &id)?)).await?
+            }
+        };
+        loop {
+            let again = format!("{} draft --resume {} {}", ui::program(), run.name_any(), target.flags());
+            if waits::phase(&run) != Phase::Succeeded {
+                return Ok(stopped(&site, &run, &again));
+            }
+            ui::note(report::summary(&run));
+            match rounds.judge(&run).await? {
+                Judgement::Sound(proposal) => return self.offer(&proposal, &rounds, &again).await,
+                Judgement::Unclear(questions) => {
+                    ui::note(format_args!(
+                        "The supervisor asks:\n{}\nDraft again, and say more.",
+                        review::quoted(&questions)
+                    ));
+                    return Ok(Exit::Failed);
+                }
+                Judgement::Faulty { problems, manifests, next } => {
+                    let found = ui::count(problems.len(), "problem");
+                    ui::note(format_args!("The draft has {found}:\n{}", review::quoted(&problems.join("\n"))));
+                    let Some(next) = next else { return self.give_up(&manifests, &again) };
+                    run = Box::pin(rounds.play(*next)).await?;
+                }
+            }
+        }
+    }
+
+    /// It starts no round, since nobody has seen what that would bring.
+    async fn save_seen(&self, rounds: &Rounds<'_>, name: &str) -> Result<Exit> {
+        let run = rounds.site.run(name).await?;
+        ensure!(waits::phase(&run) == Phase::Succeeded, "{name} has no draft to save; go on without --yes");
+        let Judgement::Sound(proposal) = rounds.judge(&run).await? else {
+            bail!("the draft of {name} cannot be saved as it is; go on without --yes");
+        };
+        review::save(&proposal, rounds.target, rounds.folder).await
+    }
+
+    async fn offer(&self, proposal: &Proposal, rounds: &Rounds<'_>, again: &str) -> Result<Exit> {
+        let account = review::describe(proposal, rounds.target, rounds.folder);
+        if self.print {
+            ui::note(account);
+            return ui::print(review::manifests(proposal)?.trim_end()).map(|()| Exit::Success);
+        }
+        // Whoever is asked must see what about, wherever standard output goes.
+        if prompt::is_possible() {
+            ui::note(account);
+        } else {
+            ui::print(account)?;
+        }
+        if proposal.definitions.is_empty() {
+            ui::note("\nThere is nothing to save.");
+            return Ok(Exit::Success);
+        }
+        if prompt::is_possible() && review::is_agreed(proposal)? {
+            return review::save(proposal, rounds.target, rounds.folder).await;
+        }
+        ui::note(format_args!("\nNothing is saved. The draft is kept:\n  {again} --print\n  {again} --yes"));
+        Ok(Exit::Waiting)
+    }
+
+    fn give_up(&self, manifests: &str, again: &str) -> Result<Exit> {
+        if self.print {
+            ui::print(manifests.trim_end())?;
+        }
+        ui::note(format_args!("error: it has them after {MAX_ROUNDS} rounds. To mend it yourself:\n  {again} --print"));
+        Ok(Exit::Failed)
+    }
+}
+
+fn stopped(site: &Site, run: &WorkflowRun, again: &str) -> Exit {
+    ui::note(report::summary(run));
+    let has_ended = waits::phase(run).is_finished();
+    if !has_ended {
+        advice::print(site, run);
+    }
+    ui::note(format_args!("\nTo go on, if need be with another --model or --worker:\n  {again}"));
+    if has_ended { Exit::Failed } else { Exit::Waiting }
+}
