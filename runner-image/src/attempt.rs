@@ -107,6 +107,7 @@ impl Attempt {
     }
 }
 
+/// The receipt of an attempt that has made nothing and spent nothing.
 pub fn blank_receipt(assignment: &Assignment, executor: Executor) -> Receipt {
     let heads = assignment.checkout.iter().flat_map(|checkout| &checkout.heads);
     Receipt {

@@ -27,7 +27,7 @@ mod workspace;
 
 pub use self::{
     artifacts::check_archive,
-    attempt::Attempt,
+    attempt::{Attempt, blank_receipt},
     cluster::ClusterAccess,
     gateway::{Gateway, GatewayError},
     remote::{Endpoint, RemoteGateway, WarmPod},

@@ -56,7 +56,7 @@ mod value;
 pub use self::{
     address::is_public,
     compile::{check_role, check_run, check_workflow},
-    diagnostic::{Diagnostic, Severity},
+    diagnostic::{Diagnostic, Severity, did_you_mean},
     envelope::Limits,
     hosts::Hosts,
     library::{Library, Reference},

@@ -1,6 +1,6 @@
 //! The runner's gateway, as calls on the driver in this process.
 
-use std::{io, path::Path, time::Duration};
+use std::{io, path::Path, sync::OnceLock, time::Duration};
 
 use futures::StreamExt;
 use remit_api::{
@@ -22,6 +22,8 @@ const CHUNK_BYTES: usize = 256 << 10;
 pub struct LocalGateway {
     pub driver: Driver<LocalHost>,
     pub attempt: AttemptRef,
+    /// What the attempt has handed in.
+    pub receipt: OnceLock<Signed>,
 }
 
 impl LocalGateway {
@@ -62,6 +64,7 @@ impl Gateway for LocalGateway {
     }
 
     async fn complete(&self, receipt: &Signed) -> Result<(), GatewayError> {
+        self.receipt.get_or_init(|| receipt.clone());
         persist(|| async { self.session().await?.complete(receipt.clone()).await }).await
     }
 }

@@ -25,6 +25,8 @@ use crate::{
 
 /// The version of the layout and of every file in it.
 const FORMAT: &str = "1";
+/// A file that marks the home of an evaluation's run.
+const SCRATCH: &str = ".evaluation";
 
 #[derive(Clone)]
 pub struct Home(PathBuf);
@@ -63,6 +65,22 @@ impl Home {
             format.trim()
         );
         Ok(Self(root))
+    }
+
+    /// A new home for one run of an evaluation, with this one's settings and nothing else of it.
+    pub fn scratch(&self, path: PathBuf) -> Result<Self> {
+        let (home, config) = (Self(path), self.0.join("config.yaml"));
+        home.prepare()?;
+        if config.exists() {
+            fs::copy(&config, home.0.join("config.yaml"))
+                .with_context(|| format!("cannot copy {}", config.display()))?;
+        }
+        write_once(&home.0.join(SCRATCH), &[])?;
+        Ok(home)
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        self.0.join(SCRATCH).exists()
     }
 
     pub fn path(&self) -> &Path {

@@ -16,6 +16,7 @@ mod gateway;
 mod home;
 mod host;
 mod inbox;
+mod screen;
 mod session;
 mod workers;
 
@@ -23,6 +24,7 @@ pub use self::{
     folder::{Lock, Origin},
     home::{Home, stage},
     inbox::{Request, send},
+    screen::{Bases, Screen, Seen, StandIn},
     session::Session,
 };
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use kube::ResourceExt;
 use remit_api::{DecisionSpec, Identity, Stamp, WorkflowRun, protocol::RunRef};
 use remit_driver::{Action, Driver, Refusal, RunKey, open_run};
@@ -11,7 +11,9 @@ use tokio::sync::{mpsc, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 use uuid::Uuid;
 
-use super::{Home, Lock, NAMESPACE, Origin, Request, folder::RunFolder, host::LocalHost, inbox, workers::Workers};
+use super::{
+    Home, Lock, NAMESPACE, Origin, Request, Screen, folder::RunFolder, host::LocalHost, inbox, workers::Workers,
+};
 use crate::{
     manifest::{SecretValues, Secrets},
     ui, waits,
@@ -23,12 +25,23 @@ pub struct Session {
     folder: RunFolder,
     workers: TaskTracker,
     shutdown: CancellationToken,
+    screen: Option<Arc<Screen>>,
 }
 
 impl Session {
     /// Sets a new run going.
     pub async fn start(home: &Home, lock: Lock, secrets: SecretValues) -> Result<Self> {
-        let (session, actions) = Self::open(home, lock).await?;
+        Self::start_behind(None, home, lock, secrets).await
+    }
+
+    /// As [`Self::start`]. Behind a screen, no effect is performed.
+    pub async fn start_behind(
+        screen: Option<Arc<Screen>>,
+        home: &Home,
+        lock: Lock,
+        secrets: SecretValues,
+    ) -> Result<Self> {
+        let (session, actions) = Self::open(home, lock, screen).await?;
         session.employ(actions, secrets);
         session.wake();
         Ok(session)
@@ -36,7 +49,7 @@ impl Session {
 
     /// Goes on with a run that nobody drives.
     pub async fn resume(home: &Home, lock: Lock) -> Result<Self> {
-        let (session, actions) = Self::open(home, lock).await?;
+        let (session, actions) = Self::open(home, lock, None).await?;
         session.host.amend(|spec| spec.suspend = false).await?;
         session.employ(actions, session.read_secrets());
         // Deadlines may have passed meanwhile, so the stored status is not yet worth a look.
@@ -53,7 +66,7 @@ impl Session {
 
     /// Carries out one request on a run that nobody drives.
     pub(super) async fn visit(home: &Home, lock: Lock, request: &Request) -> Result<()> {
-        let (session, actions) = Self::open(home, lock).await?;
+        let (session, actions) = Self::open(home, lock, None).await?;
         let result = match request {
             Request::Decide { decision, author } => session.decide_suspended(decision, author).await,
             Request::Suspend => session.suspend_and_wait().await,
@@ -64,7 +77,12 @@ impl Session {
         result
     }
 
-    async fn open(home: &Home, lock: Lock) -> Result<(Self, mpsc::UnboundedReceiver<Action>)> {
+    async fn open(
+        home: &Home,
+        lock: Lock,
+        screen: Option<Arc<Screen>>,
+    ) -> Result<(Self, mpsc::UnboundedReceiver<Action>)> {
+        ensure!(screen.is_some() || !home.is_scratch(), "the runs of an evaluation can only be read");
         let folder = lock.folder.clone();
         let (run, store) = (folder.read()?, home.store()?);
         // The driver would wait for the store to mend, which a folder does not do by itself.
@@ -78,11 +96,13 @@ impl Session {
             actions: sender,
         });
         let driver = Driver::new(host.clone(), store, home.key()?.into(), home.settings()?);
-        Ok((Self { host, driver, folder, workers: TaskTracker::new(), shutdown: CancellationToken::new() }, actions))
+        let (workers, shutdown) = (TaskTracker::new(), CancellationToken::new());
+        Ok((Self { host, driver, folder, workers, shutdown, screen }, actions))
     }
 
     fn employ(&self, actions: mpsc::UnboundedReceiver<Action>, secrets: SecretValues) {
-        let workers = Workers { driver: self.driver.clone(), secrets, directory: self.host.origin.directory.clone() };
+        let (directory, screen) = (self.host.origin.directory.clone(), self.screen.clone());
+        let workers = Workers { driver: self.driver.clone(), secrets, directory, screen };
         self.workers.spawn(workers.serve(actions, self.shutdown.clone()));
     }
 

@@ -1,6 +1,11 @@
 //! What pods are to the operator: a task in this process for each attempt.
 
-use std::{collections::HashMap, env, path::PathBuf, sync::Arc};
+use std::{
+    collections::HashMap,
+    env,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+};
 
 use anyhow::{Context, Result};
 use remit_api::{
@@ -15,6 +20,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use super::{
+    Screen,
     gateway::{LocalGateway, persist},
     host::LocalHost,
 };
@@ -26,6 +32,7 @@ pub struct Workers {
     pub driver: Driver<LocalHost>,
     pub secrets: SecretValues,
     pub directory: PathBuf,
+    pub screen: Option<Arc<Screen>>,
 }
 
 impl Workers {
@@ -88,8 +95,11 @@ impl Workers {
             program: env::current_exe().context("cannot find the remit program")?,
             cluster: None,
         };
-        let gateway = LocalGateway { driver: self.driver.clone(), attempt };
-        Ok(Box::pin(work.run(&gateway, stop)).await?)
+        let gateway = LocalGateway { driver: self.driver.clone(), attempt, receipt: OnceLock::new() };
+        match &self.screen {
+            Some(screen) => Box::pin(screen.run(work, &gateway, stop)).await,
+            None => Ok(Box::pin(work.run(&gateway, stop)).await?),
+        }
     }
 
     fn secret(&self, reference: &SecretKeyRef) -> Option<String> {

@@ -19,7 +19,7 @@ pub fn with_repository(mode: &str, nodes: &str) -> Sandbox {
     sandbox
 }
 
-fn git(sandbox: &Sandbox, words: &str) -> String {
+pub fn git(sandbox: &Sandbox, words: &str) -> String {
     let output = sandbox.program("git").args(["-C", "app"]).args(words.split(' ')).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap().trim().to_owned()

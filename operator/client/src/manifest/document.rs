@@ -16,7 +16,9 @@ use super::{Problem, Problems, files::Source, schema, syntax, tree::Tree};
 
 pub(super) const GROUP: &str = "remit.dev";
 const API_VERSION: &str = "remit.dev/v1alpha1";
-const KINDS: [&str; 6] = ["Workflow", "AgentRole", "WorkflowRun", "Decision", "RunnerBinding", "WorkflowTest"];
+const HEADLESS: &str = "a manifest needs an apiVersion and a kind";
+const KINDS: [&str; 7] =
+    ["Workflow", "AgentRole", "WorkflowRun", "Decision", "RunnerBinding", "WorkflowTest", "WorkflowEval"];
 
 /// One YAML document, which remembers where it was written.
 #[derive(Clone, Debug)]
@@ -42,15 +44,30 @@ struct Resource<T> {
 impl Document {
     /// The documents of a file, with each `List` replaced by its items.
     pub(super) fn parse_all(source: &Arc<Source>) -> Result<Vec<Self>, Problem> {
-        let trees = syntax::parse(source)?;
         let mut documents = Vec::new();
-        for tree in trees {
-            let is_list = tree.text("kind").is_some_and(|kind| kind.ends_with("List"));
-            let trees = tree.get("items").filter(|_| is_list).map(|items| items.items().to_vec());
-            let trees = trees.unwrap_or_else(|| vec![tree]);
-            documents.extend(trees.into_iter().map(|tree| Self { source: source.clone(), tree: tree.into() }));
+        for tree in syntax::parse(source)? {
+            Self { source: source.clone(), tree: tree.into() }.unpack(&mut documents)?;
         }
         Ok(documents)
+    }
+
+    fn unpack(self, documents: &mut Vec<Self>) -> Result<(), Problem> {
+        let kind = self.tree.text("kind").unwrap_or_default();
+        if let Some(items) = self.tree.get("items").filter(|_| kind.ends_with("List")) {
+            let item = |tree: &Tree| Self { source: self.source.clone(), tree: tree.clone().into() };
+            return items.items().iter().try_for_each(|tree| item(tree).unpack(documents));
+        }
+        if let Some(problem) = (kind == "List").then(|| self.misspelling_of("items", "unknown field")).flatten() {
+            return Err(problem);
+        }
+        documents.push(self);
+        Ok(())
+    }
+
+    /// Points at a key that is likely meant to be `key`, if that one is not there.
+    fn misspelling_of(&self, key: &str, cause: &str) -> Option<Problem> {
+        let written = self.tree.keys().find(|it| schema::nearest(it, [key]).is_some()).filter(|_| !self.has(key))?;
+        Some(self.problem(written, &format!("{cause}; did you mean `{key}`?")))
     }
 
     /// The only document of a file, if it is not empty.
@@ -103,12 +120,15 @@ impl Document {
         let group = self.group();
         let known = KINDS.into_iter().find(|known| Some(*known) == kind);
         let looks_ours = is_like_our_group(group);
+        let fault = |key: &str, cause: &str| {
+            Err(self.misspelling_of(key, HEADLESS).unwrap_or_else(|| self.problem(key, cause)))
+        };
         match (kind, known) {
             _ if self.is_secret() => Ok(Some("Secret")),
-            (None, _) => Err(self.problem("kind", "a manifest needs an apiVersion and a kind")),
+            (None, _) => fault("kind", HEADLESS),
             (_, Some(kind)) if version == API_VERSION => Ok(Some(kind)),
             (_, Some(_)) if looks_ours || !group.contains('.') => {
-                Err(self.problem("apiVersion", &format!("expected {API_VERSION}")))
+                fault("apiVersion", &format!("expected {API_VERSION}"))
             }
             (Some(kind), None) if looks_ours => {
                 Err(self.problem("kind", &schema::unknown("kind", kind, KINDS.into_iter())))

@@ -1,0 +1,149 @@
+//! `remit eval`: real workers on two configurations, with the case's word in place of effects and people.
+//!
+//! ```text
+//! WorkflowEval ── suite ──▶ Case ── trial ──▶ Aftermath ── checks ──▶ Trial ── measures, stats ──▶ Report ──▶ text, page
+//!                                                                       └──▶ snapshot
+//! ```
+
+mod aftermath;
+mod checks;
+pub(super) mod format;
+mod measures;
+mod page;
+mod plots;
+mod report;
+mod snapshot;
+mod stats;
+mod suite;
+mod text;
+mod trial;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use futures::{StreamExt, TryStreamExt, stream};
+use jiff::Timestamp;
+use tokio_util::sync::CancellationToken;
+
+use self::{
+    measures::Verdict,
+    report::Report,
+    suite::{Side, Suite},
+    trial::{Bench, Slot, Trial},
+};
+use crate::{
+    Exit,
+    local::{Bases, Home},
+    ui::{self, Format, signals::Signals},
+};
+
+#[derive(clap::Args)]
+pub struct Eval {
+    /// A file with one WorkflowEval
+    file: PathBuf,
+    /// How many runs go on at once
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u8).range(1..=64))]
+    jobs: u8,
+    /// Also exit with 1 if there are too few cases to tell
+    #[arg(long)]
+    strict: bool,
+    /// With json, standard output holds the report alone
+    #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
+    format: Format,
+    /// Also write the report there, as a page with plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Also write each worker's verified results there, as a snapshot for routing
+    #[arg(long, value_name = "FILE")]
+    snapshot: Option<PathBuf>,
+    /// Keep each run's state and logs in this new folder
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
+}
+
+impl Eval {
+    pub async fn execute(self) -> Result<Exit> {
+        let home = Home::locate()?;
+        let suite = Suite::read(&self.file, &home.settings()?.limits)?;
+        // Found out now, and not once the runs are paid for.
+        self.html.iter().chain(&self.snapshot).try_for_each(|path| check_writable(path))?;
+        if let Some(folder) = &self.keep {
+            fs::create_dir(folder).with_context(|| format!("--keep: cannot create {}", folder.display()))?;
+        }
+        let started_at = Timestamp::now();
+        let trials = self.run_all(&suite, home).await?;
+        let report = Report::new(&suite, started_at, trials);
+
+        let printed = match self.format {
+            Format::Text => ui::print(text::render(&report)),
+            Format::Json => ui::print_json(&report),
+        };
+        if let Some(path) = &self.html {
+            write(path, &page::render(&report))?;
+        }
+        // That nothing worked says more of the setup than of any worker.
+        if let Some(path) = self.snapshot.as_ref().filter(|_| report.verdict != Verdict::NothingAccepted) {
+            write(path, &format!("{:#}\n", serde_json::json!(snapshot::take(&report))))?;
+        }
+        match (printed, report.verdict) {
+            // A reader that leaves early must not turn a regression into a success.
+            (Err(error), _) if !ui::is_closed_pipe(&error) => Err(error),
+            (_, Verdict::NothingAccepted) => Ok(Exit::Invalid),
+            (_, Verdict::Regression) => Ok(Exit::Failed),
+            (_, Verdict::TooFewCases) if self.strict => Ok(Exit::Failed),
+            (_, Verdict::TooFewCases | Verdict::NoRegression) => Ok(Exit::Success),
+        }
+    }
+
+    async fn run_all(&self, suite: &Suite, home: Home) -> Result<Vec<Trial>> {
+        let (stop, mut signals) = (CancellationToken::new(), Signals::listen()?);
+        let directory = std::env::current_dir().context("cannot find the current folder")?;
+        let keep = self.keep.as_ref().map(|folder| directory.join(folder));
+        let bench = &Bench { suite, home, directory, keep, bases: Bases::default(), stop: stop.clone() };
+        let slots = schedule(suite);
+        let total = slots.len();
+        let trials = stream::iter(slots).map(|slot| Box::pin(bench.run(slot))).buffer_unordered(self.jobs.into());
+        // All are awaited, also after an error, so that each stops its processes and removes its folder.
+        let trials = trials.inspect_err(|_| stop.cancel()).enumerate().map(|(done, trial)| {
+            trial.iter().flatten().for_each(|trial| ui::note(text::progress(done + 1, total, trial)));
+            trial
+        });
+        let interrupt = async {
+            signals.next().await;
+            stop.cancel();
+            std::future::pending::<std::convert::Infallible>().await
+        };
+        let trials: Vec<_> = tokio::select! {
+            trials = trials.collect() => trials,
+            never = interrupt => match never {},
+        };
+        match trials.into_iter().collect::<Result<Vec<_>>>()?.into_iter().collect() {
+            Some(trials) => Ok(trials),
+            None => bail!("the evaluation was interrupted, and has no result"),
+        }
+    }
+}
+
+/// The two sides run each case back to back and take turns to go first, so that drift and warm caches favour neither.
+fn schedule(suite: &Suite) -> Vec<Slot> {
+    let pair = |repeat: usize, case: usize| {
+        let mut sides = Side::BOTH;
+        sides.rotate_left((repeat + case) % 2);
+        sides.map(|side| Slot { case, side, repeat })
+    };
+    (0..suite.repeats).flat_map(|repeat| (0..suite.cases.len()).flat_map(move |case| pair(repeat, case))).collect()
+}
+
+fn check_writable(path: &Path) -> Result<()> {
+    let failed = || format!("cannot write {}", path.display());
+    ensure!(!path.is_dir(), "{}: it is a folder", failed());
+    let absolute = std::path::absolute(path).with_context(failed)?;
+    tempfile::tempfile_in(absolute.parent().unwrap_or(&absolute)).map(drop).with_context(failed)
+}
+
+fn write(path: &Path, text: &str) -> Result<()> {
+    fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}
