@@ -118,7 +118,7 @@ impl Findings {
 }
 
 /// `; did you mean "x"?` for the nearest of `known`, or nothing if none is near.
-pub(crate) fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn did_you_mean<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let word = clip(word, 128).to_lowercase();
     known
         .into_iter()

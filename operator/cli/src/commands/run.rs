@@ -42,9 +42,10 @@ impl Run {
         let readers = self.paths.iter().chain(&self.start.input_file).filter(|path| *path == Path::new("-"));
         ensure!(readers.count() <= 1, "standard input can be read only once");
         let home = Home::locate()?;
-        let manifests = Manifests::load(&self.paths)?;
+        let mut manifests = Manifests::load(&self.paths)?;
+        manifests.input = self.start.read_input()?;
         let (run, document) = self.choose(&manifests)?;
-        let run = self.start.apply(run)?;
+        let run = self.start.apply(run, manifests.input.as_ref())?;
         admit(&home, &run.spec, &manifests, document.filter(|_| !self.start.change_spec()))?;
 
         let lasting = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir());

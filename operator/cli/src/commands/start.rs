@@ -30,12 +30,18 @@ impl StartArgs {
         self.input.is_some() || self.input_file.is_some() || !self.skip.is_empty()
     }
 
-    pub fn apply(&self, mut run: WorkflowRun) -> Result<WorkflowRun> {
+    /// The file that `--input-file` names.
+    pub fn read_input(&self) -> Result<Option<Document>> {
+        let read = |path: &PathBuf| Document::read_one(path)?.with_context(|| format!("{} is empty", path.display()));
+        self.input_file.as_ref().map(read).transpose()
+    }
+
+    /// `input` is what [`Self::read_input`] gave.
+    pub fn apply(&self, mut run: WorkflowRun, input: Option<&Document>) -> Result<WorkflowRun> {
         if let Some(text) = &self.input {
             run.spec.input = Some(Json(as_stored(serde_json::from_str(text).context("--input is not JSON")?)));
         }
-        if let Some(path) = &self.input_file {
-            let document = Document::read_one(path)?.with_context(|| format!("{} is empty", path.display()))?;
+        if let Some(document) = input {
             run.spec.input = Some(document.decode()?);
         }
         run.spec.skip.extend(self.skip.iter().cloned());

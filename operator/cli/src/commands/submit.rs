@@ -53,7 +53,7 @@ pub struct Submit {
 
 impl Submit {
     pub async fn execute(self) -> Result<Exit> {
-        let mut run = self.start.apply(start::run_of(self.workflow, self.role))?;
+        let mut run = self.start.apply(start::run_of(self.workflow, self.role), self.start.read_input()?.as_ref())?;
         run.spec.commit_status = self.commit.status(&self.fail_on)?;
         let summary = self.summary.map(Summary::open).transpose()?;
         let cluster = self.cluster.connect().await?;

@@ -16,6 +16,7 @@ fn files_as_people_save_them_give_the_same_plan() {
         format!("\u{feff}{clean}").into_bytes(),
         utf16,
         clean.trim_end().into(),
+        format!("\u{feff}{}", clean.replace("---\n", "\u{feff}---\n")).into_bytes(),
         format!("---\n# nothing\n---\n{}...\n---\n", clean.replace("---\n", "---\n\n--- # next\n")).into_bytes(),
         clean
             .replace("maxSessions: 4", "<<: {maxSessions: &width 4}")
@@ -30,7 +31,7 @@ fn files_as_people_save_them_give_the_same_plan() {
         assert_eq!(status.outputs(), json!({"topics": ["bug"]}));
         status.0.plan.unwrap()
     });
-    assert_eq!(plans, [plans[0]; 8]);
+    assert_eq!(plans, [plans[0]; 9]);
 }
 
 #[test]
@@ -138,6 +139,37 @@ fn a_saved_list_is_read_from_standard_input() {
 }
 
 #[test]
+fn nothing_in_a_list_is_dropped_in_silence() {
+    let list = |key: &str, item: &str| {
+        format!("{{apiVersion: v1, kind: List, metadata: {{resourceVersion: ''}},\n {key}: [{item}]}}")
+    };
+    let saved = "{apiVersion: remit.dev/v1alpha1, kind: Workflow, spec: {nodes: [{name: a, join: {}}]}, status: {conditions: []},
+      metadata: {name: it, uid: a, generation: 1, managedFields: [{manager: kubectl, fieldsV1: {'f:spec': {.: {}}}}]}}";
+    let sandbox = Sandbox::new();
+    sandbox.write("list.yaml", list("items", &list("items", saved)));
+    sandbox.remit("lint .").exits(0).says("Valid: 1 workflow");
+    sandbox.write("list.yaml", list("itmes", saved));
+    sandbox.remit("lint .").exits(2).says("list.yaml:2").says("did you mean `items`?");
+}
+
+#[test]
+fn a_mistake_in_an_input_file_is_shown_at_its_line() {
+    let sandbox = Sandbox::new();
+    sandbox.write("triage.yaml", example("triage.yaml"));
+    for (text, line, cause) in [
+        ("\u{feff}---\r\n---\r\nnote: a\r\ncaess: []\r\n", 4, r#"did you mean "cases"?"#),
+        ("cases:\n  - Hello\n  - 7\n", 3, "cases[1]: 7 is not of type"),
+    ] {
+        sandbox.write("input.yaml", text);
+        sandbox
+            .remit("run triage.yaml --input-file input.yaml")
+            .exits(2)
+            .says(&format!("input.yaml:{line}:"))
+            .says(cause);
+    }
+}
+
+#[test]
 fn a_mistake_is_shown_at_its_line() {
     let clean = example("triage.yaml");
     let mistakes = [
@@ -154,6 +186,9 @@ fn a_mistake_is_shown_at_its_line() {
         ("timeout: 1d", "timeout: soon", "\"soon\" is not"),
         ("kind: json", "kind: jsn", "json"),
         ("kind: Workflow", "kind: Wrokflow", "did you mean `Workflow`?"),
+        ("kind: Workflow", "knid: Workflow", "did you mean `kind`?"),
+        ("apiVersion:", "apiVerison:", "did you mean `apiVersion`?"),
+        ("parallel: 4", "parallel: *width", "no anchor before it"),
         ("name: triage", "name: Triage", "is not a name"),
         ("- name: SORTED", "- name: NO", "quote it"),
         ("{text: iteration.item}", "{on: iteration.item}", "kubectl reads the key `on` as true or false"),

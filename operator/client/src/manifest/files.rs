@@ -156,5 +156,7 @@ fn read_text(reader: impl Read) -> io::Result<String> {
     if bytes.len() > MAX_FILE_MIB << 20 {
         return Err(io::Error::other(format!("it is larger than {MAX_FILE_MIB} MiB")));
     }
-    String::from_utf8(bytes).map_err(|error| io::Error::other(format!("{error}; save it as UTF-8")))
+    let text = String::from_utf8(bytes).map_err(|error| io::Error::other(format!("{error}; save it as UTF-8")))?;
+    // Files that `cat` has joined each bring their own byte order mark.
+    Ok(text.replace("\n\u{feff}", "\n"))
 }

@@ -106,10 +106,15 @@ fn in_words(json_type: &str) -> &str {
 
 /// Says that `name` is not known, and offers the nearest name that is or else all of them.
 pub fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    let name = remit_api::clip(name, 80).to_lowercase();
-    let distances = known.clone().map(|known| (strsim::damerau_levenshtein(&name, &known.to_lowercase()), known));
-    match distances.min().filter(|(distance, _)| *distance <= (name.len() / 3).max(1)) {
-        Some((_, nearest)) => format!("unknown {what}; did you mean `{nearest}`?"),
+    match nearest(name, known.clone()) {
+        Some(nearest) => format!("unknown {what}; did you mean `{nearest}`?"),
         None => format!("unknown {what}; expected one of {}", known.collect::<Vec<_>>().join(", ")),
     }
+}
+
+/// The one of `known` that `name` is likely a misspelling of.
+pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = remit_api::clip(name, 80).to_lowercase();
+    let distances = known.into_iter().map(|known| (strsim::damerau_levenshtein(&name, &known.to_lowercase()), known));
+    distances.min().filter(|(distance, _)| *distance <= (name.len() / 3).max(1)).map(|(_, nearest)| nearest)
 }

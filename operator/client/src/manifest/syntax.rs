@@ -68,6 +68,7 @@ fn cause(error: &Error) -> String {
         Error::Budget { breach: BudgetBreach::Nodes { .. } | BudgetBreach::Events { .. }, .. } => {
             format!("it has more than {MAX_VALUES} values")
         }
+        Error::UnknownAnchor { .. } => "this alias has no anchor before it in its own document".to_owned(),
         Error::AliasReplayLimitExceeded { .. } => {
             format!("its aliases stand for more than {MAX_ALIASED_VALUES} values")
         }

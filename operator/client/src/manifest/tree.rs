@@ -44,6 +44,10 @@ impl Tree {
         self.get(key)?.as_text()
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.entries().iter().map(|(key, _)| key.as_str())
+    }
+
     /// Each of its own entries that is a string.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.entries().iter().filter_map(|(_, tree)| tree.as_text())

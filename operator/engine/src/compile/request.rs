@@ -3,10 +3,10 @@
 use remit_api::{Override, WorkerKind, WorkflowRunSpec};
 use serde_json::{Value, json};
 
-use super::{Compiler, check_ceilings, check_charter, check_worker, cost};
+use super::{Compiler, check_ceilings, check_charter, check_worker, cost, spelling};
 use crate::{
-    Diagnostic, Library, Limits, Plan, Reference,
-    diagnostic::{Field, Findings},
+    Diagnostic, Library, Limits, Plan, Reference, Severity,
+    diagnostic::{Field, Findings, did_you_mean},
     envelope::Limit,
     kinds::HOLDS_CLUSTER_RIGHTS,
     notices::check_commit_status,
@@ -20,6 +20,7 @@ pub fn check_run(run: &WorkflowRunSpec, library: &Library, limits: &Limits) -> V
     let root = Reference::root_of(run).unwrap_or(Reference::Run);
     let mut compiler = Compiler::new(library);
     if let Some(graph) = compiler.root(&root) {
+        check_spelling(&mut compiler.findings, run, library, &graph);
         check_ceilings(&mut compiler.findings, &Field::spec_of(root).key("envelope"), &graph, limits);
         check_request(&mut compiler.findings, run, &graph, limits);
     }
@@ -45,6 +46,16 @@ pub(crate) fn admit_input(run: &WorkflowRunSpec, graph: &Graph) -> Result<Value,
     // The API server sorts keys and a file does not, yet both must give the same bytes to a worker.
     input.sort_all_objects();
     Ok(input)
+}
+
+/// A schema may let other fields through, so a near miss is an error only in an input that is refused anyway.
+fn check_spelling(findings: &mut Findings, run: &WorkflowRunSpec, library: &Library, graph: &Graph) {
+    let workflow = run.workflow_ref.as_ref().and_then(|it| library.workflows.get(&it.name));
+    let input = run.input.as_deref().filter(|input| check_limits(input).is_ok());
+    if let Some((schema, input)) = workflow.and_then(|it| it.input_schema.as_deref()).zip(input) {
+        let severity = if admit_input(run, graph).is_ok() { Severity::Warning } else { Severity::Error };
+        spelling::check_properties(findings, severity, &Field::spec_of(Reference::Run).key("input"), schema, input);
+    }
 }
 
 fn check_request(findings: &mut Findings, run: &WorkflowRunSpec, graph: &Graph, limits: &Limits) {
@@ -91,9 +102,15 @@ fn check_skip(graph: &Graph, name: &str) -> Result<Vec<String>, String> {
 
 fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph: &Graph) {
     let tunes = change.model.is_some() || change.effort.is_some();
-    findings.require(tunes || change.worker.is_some(), at, "give a worker, a model or an effort");
+    let replaces = [change.worker.is_some(), change.candidate.is_some()];
+    findings.require(tunes || replaces.contains(&true), at, "give a worker, a model or an effort, or a candidate");
+    findings.require(replaces.contains(&false), at, "has worker and candidate; give only one");
     findings.require(change.model.as_deref() != Some(""), &at.key("model"), "is empty");
     let Some(name) = &change.node else {
+        if let Some(name) = change.candidate.as_ref().filter(|it| !graph.candidates.contains(*it)) {
+            let hint = did_you_mean(name, graph.candidates.iter().map(String::as_str));
+            findings.error(&at.key("candidate"), format!("no pool has the candidate {name:?}{hint}"));
+        }
         return findings.require(change.worker.is_none(), &at.key("worker"), "needs `node`");
     };
     let Some(Located { graph, id, .. }) = findings.accept(&at.key("node"), Selector::locate(graph, name)) else {
@@ -109,6 +126,12 @@ fn check_override(findings: &mut Findings, at: &Field, change: &Override, graph:
         findings.require(!staff.charter.uses_cluster(), &at.key("worker"), HOLDS_CLUSTER_RIGHTS);
         findings.accept(&at.key("worker"), check_charter(&staff.charter, worker.kind, &staff.contract.outputs));
     }
-    let has_model = change.worker.as_ref().unwrap_or(&staff.worker).kind != WorkerKind::Command;
+    let candidate = change.candidate.as_ref().and_then(|candidate| {
+        let seat = staff.seat.as_ref().filter(|seat| seat.is_open);
+        let seat = seat.ok_or_else(|| format!("{name:?} takes no worker from a pool"));
+        findings.accept(&at.key("candidate"), seat.and_then(|seat| seat.pool.named(candidate)))
+    });
+    let has_model =
+        change.worker.as_ref().or(candidate.map(|it| &it.worker)).unwrap_or(&staff.worker).kind != WorkerKind::Command;
     findings.require(has_model || !tunes, at, format!("the worker of {name:?} has no model or effort"));
 }

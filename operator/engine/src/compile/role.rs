@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use remit_api::{AgentRoleSpec, Approvers, Contract, Criterion, Handover, Output, OutputKind, WorkerKind};
 
-use super::{has_given_up, names::known_fields, permissions, worker::check_worker};
+use super::{has_given_up, names::known_fields, permissions, spelling, worker::check_worker};
 use crate::{
     diagnostic::{Field, Findings},
     expr::Expr,
@@ -83,8 +83,8 @@ fn check_output(findings: &mut Findings, at: &Field, output: &Output) {
     findings.require(!output.fetched || output.kind == OutputKind::Json, &at.key("fetched"), "needs the kind `json`");
     if let Some(schema) = &output.schema {
         findings.require(output.kind.is_value(), &at.key("schema"), format!("a {} has no schema", output.kind));
-        if !has_given_up(findings) {
-            findings.accept(&at.key("schema"), Schema::new(schema));
+        if !has_given_up(findings) && findings.accept(&at.key("schema"), Schema::new(schema)).is_some() {
+            spelling::check_keywords(findings, &at.key("schema"), schema);
         }
     }
 }

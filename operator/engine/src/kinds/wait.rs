@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 
 use super::{Behaviour, approval::check_approvers, listen::ForEvent};
 use crate::{
-    compile::Bench,
+    compile::{Bench, spelling},
     diagnostic::Field,
     expr::Expr,
     run::{Action, Activity, Arrival, ObjectWatch, Progress, Setback, Site, decision::describe, waiting},
@@ -55,6 +55,9 @@ impl ForSignal {
         check_approvers(bench, &at.key("senders"), signal.senders.as_ref());
         let schema =
             bench.findings().accept(&at.key("schema"), signal.schema.as_deref().map(Schema::new).transpose())?;
+        if let Some(source) = &signal.schema {
+            spelling::check_keywords(bench.findings(), &at.key("schema"), source);
+        }
         Some(Self { senders: signal.senders.clone(), schema })
     }
 

@@ -8,7 +8,7 @@ fn findings(workflow: &str) -> String {
 
 /// Each row is `INPUT => WORDS`, where the findings must hold those words, or be empty if there are none.
 #[track_caller]
-fn table(rows: &str, check: impl Fn(&str) -> String) {
+pub fn table(rows: &str, check: impl Fn(&str) -> String) {
     let wrong = rows.lines().filter_map(|row| row.split_once(" =>")).filter_map(|(input, expected)| {
         let (found, expected) = (check(input.trim()), expected.trim());
         (!found.contains(expected) || found.is_empty() != expected.is_empty())
