@@ -21,6 +21,7 @@ mod mcp;
 mod memory;
 mod presets;
 mod proxies;
+mod routing;
 mod runners;
 mod sandbox;
 mod sdks;

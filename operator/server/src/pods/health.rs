@@ -3,6 +3,7 @@
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod, PodStatus};
 use kube::ResourceExt as _;
 
+use super::template::WORKER;
 use crate::cluster::cause;
 
 /// Reasons to wait that are part of every start.
@@ -22,7 +23,7 @@ pub enum Health {
 
 pub fn assess(pod: &Pod) -> Health {
     let (name, Some(status)) = (pod.name_any(), &pod.status) else { return Health::Fine };
-    if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) {
+    if matches!(status.phase.as_deref(), Some("Succeeded" | "Failed")) || is_outlived(status) {
         let cause = disruption(status)
             .or_else(|| status.reason.as_ref().map(|reason| explain(reason, status.message.as_deref())))
             .or_else(|| pod.metadata.deletion_timestamp.as_ref().map(|_| "it was deleted".to_owned()))
@@ -54,6 +55,13 @@ pub fn why_refused(error: &kube::Error) -> String {
 
 fn containers(status: &PodStatus) -> impl Iterator<Item = &ContainerStatus> {
     status.init_container_statuses.iter().chain(&status.container_statuses).flatten()
+}
+
+/// Whether the runner has ended beside a container that a mesh or a vault has added, which keeps the pod `Running`.
+fn is_outlived(status: &PodStatus) -> bool {
+    let all = status.container_statuses.as_deref().unwrap_or_default();
+    let has_ended = |it: &ContainerStatus| it.state.as_ref().is_some_and(|state| state.terminated.is_some());
+    all.len() > 1 && all.iter().any(|it| it.name == WORKER && has_ended(it))
 }
 
 /// An eviction, a preemption or the loss of its node.
@@ -100,6 +108,18 @@ mod tests {
         let full = json!({"conditions": [{"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}]});
         assert_eq!(health(&full), Health::Stalled("the pod cannot start: Unschedulable".into()));
         assert!(matches!(health(&json!({"containerStatuses": waiting("InvalidImageName")})), Health::Ended(_)));
+    }
+
+    #[test]
+    fn the_runners_end_counts_and_that_of_an_added_container_does_not() {
+        let (ended, running) =
+            (json!({"terminated": {"exitCode": 137, "reason": "OOMKilled"}}), json!({"running": {}}));
+        let beside = |added: &Value, worker: &Value| {
+            let both = json!([{"name": "proxy", "state": added}, {"name": WORKER, "state": worker}]);
+            health(&json!({"phase": "Running", "containerStatuses": both}))
+        };
+        assert!(matches!(beside(&running, &ended), Health::Ended(cause) if cause.contains("OOMKilled")));
+        assert_eq!(beside(&ended, &running), Health::Fine);
     }
 
     #[test]

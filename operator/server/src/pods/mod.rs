@@ -34,7 +34,7 @@ use self::{
 };
 pub use self::{
     health::{Health, assess, why_refused},
-    template::{Template, as_label, owner},
+    template::{Template, WORKER, as_label, owner},
 };
 use crate::{
     Driver,

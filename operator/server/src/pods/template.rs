@@ -29,6 +29,8 @@ use crate::config::{Config, Placement, RunnerImage};
 
 /// As a label it holds the attempt's id, and marks the pods that the operator watches. As an annotation, the attempt.
 pub const ATTEMPT: &str = "remit.dev/attempt";
+/// The runner's container.
+pub const WORKER: &str = "worker";
 const RUN: &str = "remit.dev/run";
 const MAX_LABEL_BYTES: usize = 63;
 
@@ -144,7 +146,7 @@ impl Template {
 
         let container = |name, command| self.container(name, command, placement.resources.clone());
         let mut worker =
-            Container { args, env: Some(self.environment(&name, &secrets)), ..container("worker", &[RUNNER, "pod"]) };
+            Container { args, env: Some(self.environment(&name, &secrets)), ..container(WORKER, &[RUNNER, "pod"]) };
         let mut mounts = [vec![TOKEN.read_only(), WORK.writable()], placement.volume_mounts].concat();
         let mut volumes = [vec![token_volume(), WORK.empty_volume(placement.work_size)], placement.volumes].concat();
         let mut installer = None;

@@ -11,7 +11,7 @@ use remit_api::{
 use tokio_util::sync::CancellationToken;
 
 use super::blueprint::{key_of, revision_of};
-use crate::pods::{Health, assess};
+use crate::pods::{Health, WORKER, assess};
 
 /// A pod reads its Secrets as it starts, so this is how long an old value can stay in use.
 const LONGEST_LIFE: remit_api::Duration = remit_api::Duration::from_secs(3600);
@@ -95,7 +95,7 @@ impl Member {
         if let Health::Stalled(cause) = assess(&self.pod) {
             return Some(cause);
         }
-        let runner = self.pod.status.as_ref()?.container_statuses.as_ref()?.first()?;
+        let runner = self.pod.status.as_ref()?.container_statuses.as_ref()?.iter().find(|it| it.name == WORKER)?;
         let started = runner.state.as_ref()?.running.as_ref()?.started_at.as_ref()?;
         let is_cut_off = self.key.is_none() && LEASE.after(started.0) < Timestamp::now();
         is_cut_off.then(|| "a pod runs, but has not reached the gateway; its log says why".to_owned())
@@ -127,7 +127,7 @@ mod tests {
 
     fn running_since(time: Timestamp) -> Member {
         let metadata = json!({"creationTimestamp": time, "annotations": {"remit.dev/revision": "1"}});
-        let status = json!({"containerStatuses": [{"state": {"running": {"startedAt": time}}}]});
+        let status = json!({"containerStatuses": [{"name": "proxy"}, {"name": WORKER, "state": {"running": {"startedAt": time}}}]});
         Member::new(serde_json::from_value(json!({"metadata": metadata, "status": status})).unwrap())
     }
 
