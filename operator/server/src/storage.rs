@@ -84,3 +84,41 @@ async fn reach(bucket: &Bucket) -> Result<Store, Unusable> {
         backoff.pause().await;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use axum::{
+        Router,
+        http::{Method, StatusCode},
+    };
+    use remit_api::Digest;
+    use remit_store::Item;
+    use tokio::net::TcpListener;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_server_with_no_bulk_delete_can_be_swept() {
+        #[expect(deprecated, reason = "ring is the workspace's one provider")]
+        rustls::crypto::ring::default_provider().install_default().ok();
+        let answer = |method: Method| async move {
+            match method {
+                Method::GET | Method::PUT => (StatusCode::OK, "<ListBucketResult></ListBucketResult>"),
+                Method::DELETE => (StatusCode::NO_CONTENT, ""),
+                _ => (StatusCode::METHOD_NOT_ALLOWED, ""),
+            }
+        };
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let bucket = Bucket {
+            name: "bucket".into(),
+            prefix: String::new(),
+            region: "here".into(),
+            endpoint: Some(format!("http://{}", listener.local_addr().unwrap())),
+            authorities: Vec::new(),
+            credentials: Credentials::Keys { id: "id".into(), secret: "secret".into() },
+        };
+        tokio::spawn(axum::serve(listener, Router::new().fallback(answer)).into_future());
+        let project = Store::s3(&bucket).await.unwrap().project("a");
+        project.discard(&Item::Checkpoint(Digest::of(b""))).await.unwrap();
+    }
+}

@@ -96,6 +96,8 @@ impl Bucket {
         let objects = builder
             .with_bucket_name(&self.name)
             .with_region(&self.region)
+            // Objects are removed one by one, and not every server has the request for many.
+            .with_disable_bulk_delete(true)
             .with_client_options(authorities.into_iter().fold(options, ClientOptions::with_root_certificate))
             .with_retry(RetryConfig { backoff: BackoffConfig::default(), max_retries: RETRIES, retry_timeout: SILENCE })
             .build()?;

@@ -10,6 +10,19 @@ use serde_json::{Value, json};
 use super::items;
 use crate::{job::Job, patience::seconds, web};
 
+/// OpenAI's and Anthropic's codes for an account that may spend no more. Most come with the status of a rate limit.
+const NO_QUOTA_CODES: [&str; 7] = [
+    "billing_error",
+    "credit_balance_exhausted",
+    "enforced_spend_limit_reached",
+    "organization_spend_limit_exceeded",
+    "organization_usage_limit_exceeded",
+    "project_spend_limit_exceeded",
+    "insufficient_quota",
+];
+/// With status 400, Anthropic says the same in words alone.
+const NO_QUOTA_WORDS: [&str; 2] = ["credit balance is too low", "API usage limits"];
+
 pub struct Refusal {
     pub failure: Failure,
     /// How soon the provider would take the request again, if it said.
@@ -48,16 +61,25 @@ impl Refusal {
 
 /// The failure for the `error` of a provider's answer. `outcome` says who answered, and how.
 pub fn failure_of(job: &Job, outcome: &str, status: StatusCode, error: &Value) -> Failure {
-    // OpenAI gives this the status of a rate limit, though no wait mends it.
-    if error["code"] == "insufficient_quota" || error["type"] == "insufficient_quota" {
-        let message = format!("{outcome}: the account is out of quota (insufficient_quota), which no retry mends");
+    if let Some(sign) = sign_of_no_quota(status, error) {
+        let message = format!("{outcome}: the account is out of quota ({sign}), which no retry mends");
         return Failure::new(FailureClass::Permission, message);
     }
-    let class = web::class_of(status);
+    // Gemini gives a wrong key the status of a malformed request.
+    let has_wrong_key = items(&error["details"]).any(|detail| detail["reason"] == "API_KEY_INVALID");
+    let class = if has_wrong_key { FailureClass::Permission } else { web::class_of(status) };
     // What a provider says of a passing fault has times and ids in it, which would make equal failures differ.
     let reason = error["message"].as_str().filter(|_| class != FailureClass::Environment);
     let reason = reason.map(|reason| format!(": {}", job.scrub(reason))).unwrap_or_default();
     Failure::new(class, format!("{outcome}{reason}"))
+}
+
+fn sign_of_no_quota(status: StatusCode, error: &Value) -> Option<&'static str> {
+    let codes = [&error["code"], &error["type"], &error["details"]["error_code"]];
+    let message = error["message"].as_str().filter(|_| status == StatusCode::BAD_REQUEST).unwrap_or_default();
+    (NO_QUOTA_CODES.into_iter().find(|known| codes.iter().any(|code| code.as_str() == Some(known))))
+        .or_else(|| NO_QUOTA_WORDS.into_iter().find(|words| message.contains(words)))
+        .or((status == StatusCode::PAYMENT_REQUIRED).then_some("payment required"))
 }
 
 /// The status that an error would have had, if it had not come in the middle of an answer.

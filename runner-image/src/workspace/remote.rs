@@ -24,8 +24,8 @@ const CREDENTIAL_HELPER: &str =
 const DEFAULT_USERNAME: &str = "x-access-token";
 /// Whatever a repository on this machine is set to do, a push leaves its working copy alone.
 const LOCAL_RECEIVER: &str = "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
-/// What git and curl say, in lower case, when the network or the server is at fault.
-const TRANSIENT: [&str; 12] = [
+/// What git and curl say, in lower case, when the network or the disk is at fault.
+const TRANSIENT: [&str; 10] = [
     "could not resolve",
     "unable to look up",
     "failed to connect",
@@ -36,9 +36,12 @@ const TRANSIENT: [&str; 12] = [
     "empty reply from server",
     "early eof",
     "no space left on device",
-    "returned error: 429",
-    "returned error: 5",
 ];
+/// When a transfer is cut off: curl's errors in HTTP/2, in sending and in receiving, and for a body that ends early.
+const CUT_OFF: [&str; 5] = ["; curl 16 ", "; curl 92 ", "; curl 55 ", "; curl 56 ", "; curl 18 "];
+/// When the server is at fault. GitHub may say so as its reason for turning down a push.
+const FAILING: [&str; 4] =
+    ["returned error: 429", "returned error: 5", "internal server error", "remote failed to report status"];
 /// And when the credentials are missing, wrong or too weak.
 const DENIED: [&str; 5] =
     ["authentication failed", "could not read username", "returned error: 401", "returned error: 403", "access denied"];
@@ -111,8 +114,10 @@ impl<'a> Remote<'a> {
         let rejection = stderr.lines().find(|line| line.contains("! [remote rejected]"));
         match rejection.and_then(|line| line.split_once(" (")) {
             Some((_, reason)) if RACES.iter().any(|sign| reason.contains(sign)) => Ok(false),
-            Some((_, reason)) => Err(self.failure(self.denial, &action, reason.trim_end_matches(')'))),
-            None => Err(self.diagnose(&action, &stderr)),
+            Some((_, reason)) if passing_fault(reason).is_none() => {
+                Err(self.failure(self.denial, &action, reason.trim_end_matches(')')))
+            }
+            _ => Err(self.diagnose(&action, &stderr)),
         }
     }
 
@@ -149,9 +154,8 @@ impl<'a> Remote<'a> {
     fn diagnose(&self, action: &str, stderr: &str) -> Failure {
         let said = stderr.to_lowercase();
         // The whole of a network error has times and addresses in it, so it is only in the log.
-        let (class, cause) = match TRANSIENT.iter().find(|sign| said.contains(*sign)) {
-            Some(sign) if sign.starts_with("returned") => (FailureClass::Environment, "the server is failing or busy"),
-            Some(sign) => (FailureClass::Environment, *sign),
+        let (class, cause) = match passing_fault(stderr) {
+            Some(cause) => (FailureClass::Environment, cause),
             None if DENIED.iter().any(|sign| said.contains(sign)) => (self.denial, stderr),
             None => (FailureClass::Retrieval, stderr),
         };
@@ -163,6 +167,15 @@ impl<'a> Remote<'a> {
     }
 }
 
+/// The cause, if another try may do better.
+fn passing_fault(stderr: &str) -> Option<&'static str> {
+    let said = stderr.to_lowercase();
+    let find = |signs: &[&'static str]| signs.iter().copied().find(|sign| said.contains(sign));
+    find(&TRANSIENT)
+        .or(find(&CUT_OFF).and(Some("the transfer was cut off")))
+        .or(find(&FAILING).and(Some("the server is failing or busy")))
+}
+
 pub fn credential<'a>(job: &'a Job, secret: Option<&SecretKeyRef>) -> Result<Option<&'a str>, Failure> {
     let Some(secret) = secret else { return Ok(None) };
     match job.secrets.get_line(secret) {
@@ -170,5 +183,22 @@ pub fn credential<'a>(job: &'a Job, secret: Option<&SecretKeyRef>) -> Result<Opt
             Err(Failure::new(FailureClass::Retrieval, format!("{} is not one line of text", describe(secret))))
         }
         value => Ok(value),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_broken_transfer_or_server_is_told_from_a_refusal() {
+        for (stderr, passes) in [
+            ("error: RPC failed; curl 92 HTTP/2 stream 5 was not closed cleanly: CANCEL (err 8)", true),
+            ("error: RPC failed; curl 56 GnuTLS recv error (-110)", true),
+            ("! [remote rejected] main -> main (Internal Server Error)", true),
+            ("! [remote failure] main -> main (remote failed to report status)", true),
+            ("error: RPC failed; HTTP 403 curl 22 The requested URL returned error: 403", false),
+            ("! [remote rejected] main -> main (protected branch hook declined)", false),
+        ] {
+            assert_eq!(super::passing_fault(stderr).is_some(), passes, "{stderr}");
+        }
     }
 }

@@ -219,10 +219,19 @@ async fn a_busy_provider_is_waited_for_at_no_cost() {
 async fn what_asking_again_cannot_mend_is_asked_once_and_charged_as_counted() {
     let refusal = completion(&json!({"content": null, "refusal": "I will not."}));
     let block = json!({"promptFeedback": {"blockReason": "SAFETY"}});
+    let error = |error: Value| json!({"error": error});
+    let capped = json!({"type": "rate_limit_error", "details": {"error_code": "enforced_spend_limit_reached"}});
+    let wrong_key = json!({"message": "API key not valid.", "details": [{"reason": "API_KEY_INVALID"}]});
     let mut counted_block = block.clone();
     counted_block["usageMetadata"] = json!({"promptTokenCount": 10, "totalTokenCount": 10});
     for (provider, status, body, class, words, tokens) in [
         ("openai", 429, json!({"error": {"code": "insufficient_quota"}}), Permission, "out of quota", 0),
+        ("openai", 429, error(json!({"code": "project_spend_limit_exceeded"})), Permission, "out of quota", 0),
+        ("anthropic", 429, error(capped), Permission, "out of quota (enforced_spend_limit_reached)", 0),
+        ("anthropic", 400, error(json!({"message": "Your credit balance is too low."})), Permission, "out of quota", 0),
+        ("anthropic", 400, error(json!({"message": "messages: empty"})), Logic, "messages: empty", 0),
+        ("openai", 402, json!({}), Permission, "out of quota", 0),
+        ("gemini", 400, error(wrong_key), Permission, "API key not valid", 0),
         ("openai", 200, refusal, Logic, "withheld the answer: refusal", 15),
         ("gemini", 200, block, Logic, "blocked (SAFETY)", 0),
         ("gemini", 200, counted_block, Logic, "blocked (SAFETY)", 10),

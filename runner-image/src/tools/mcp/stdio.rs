@@ -3,7 +3,10 @@
 use std::{sync::Arc, time::Duration};
 
 use remit_api::{Failure, FailureClass, McpServer};
-use rmcp::{ServiceExt as _, model::Tool};
+use rmcp::{
+    model::{ProtocolVersion, Tool},
+    service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _},
+};
 use rustix::process::Signal;
 use tokio::{process::Command, sync::Mutex, time::sleep};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
@@ -24,12 +27,33 @@ pub struct Program {
     exit: Mutex<Option<AbortOnDropHandle<Result<Exit, Failure>>>>,
 }
 
+/// Tries the handshake first, since some older servers end at any other first message. From the protocol of 2026-07-28
+/// on there is none, so a server that refuses it is started again.
 pub async fn connect(job: &Arc<Job>, server: &McpServer) -> Result<(Client, Vec<Tool>, Program), Failure> {
+    let mut has_refused = false;
+    match start(job, server, ClientLifecycleMode::Initialize, &mut has_refused).await {
+        Err(failure) if has_refused => {
+            let newer = ClientLifecycleMode::Discover { preferred_versions: vec![ProtocolVersion::LATEST] };
+            Box::pin(start(job, server, newer, &mut has_refused)).await.or(Err(failure))
+        }
+        started => started,
+    }
+}
+
+async fn start(
+    job: &Arc<Job>,
+    server: &McpServer,
+    lifecycle: ClientLifecycleMode,
+    has_refused: &mut bool,
+) -> Result<(Client, Vec<Tool>, Program), Failure> {
     let (mut command, sandbox) = command(job, server).await?;
     let (process, stdin, stdout) = Process::interactive(&mut command)?;
     let program = Program::watch(job.clone(), process, sandbox);
     let handshake = async {
-        let client = identity().serve((stdout, stdin)).await.map_err(|error| error.to_string())?;
+        let client = identity().serve_with_lifecycle((stdout, stdin), lifecycle).await.map_err(|error| {
+            *has_refused = matches!(error, ClientInitializeError::JsonRpcError(_));
+            error.to_string()
+        })?;
         let tools = list(&client).await.map_err(|error| error.to_string())?;
         Ok::<_, String>((client, tools))
     };

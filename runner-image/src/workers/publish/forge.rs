@@ -17,6 +17,9 @@ const CHECK_PAUSE: Duration = Duration::from_secs(3);
 /// GitLab's values of `detailed_merge_status` for that time.
 const CHECKING: [&str; 4] = ["unchecked", "checking", "preparing", "approvals_syncing"];
 
+/// GitHub's refusal when another merge has just landed. Its status is that of a broken rule, but a second try passes.
+const BASE_HAS_MOVED: &str = "Base branch was modified";
+
 pub struct Forge<'a>(pub Api<'a>);
 
 pub struct Proposal<'a> {
@@ -123,7 +126,7 @@ impl Forge<'_> {
                     return fail(FailureClass::MergeConflict, "it conflicts with its base");
                 }
                 // Only a refusal with no check under way before or after it is the forge's last word.
-                (State::Open, Some((State::Open, answer))) => {
+                (State::Open, Some((State::Open, answer))) if !has_met_another_merge(&answer) => {
                     let class =
                         if answer.status == 409 { FailureClass::MergeConflict } else { FailureClass::Permission };
                     return Err(answer.failure(class, &action));
@@ -204,6 +207,10 @@ impl Forge<'_> {
     fn say(&self, text: &str) {
         self.0.job.log.write(LogKind::Runner, text);
     }
+}
+
+fn has_met_another_merge(answer: &Answer) -> bool {
+    answer.body["message"].as_str().is_some_and(|message| message.starts_with(BASE_HAS_MOVED))
 }
 
 fn string(value: &Value, pointer: &str) -> Result<String, Failure> {

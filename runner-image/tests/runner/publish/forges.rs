@@ -147,6 +147,17 @@ async fn a_merge_that_is_refused_while_the_forge_is_checking_is_tried_again() {
 }
 
 #[tokio::test]
+async fn a_merge_that_meets_another_is_tried_again() {
+    let hosted = Hosted::new(Dialect::GitHub).await;
+    hosted.propose("Mend").run().await.succeeded();
+    let open = json!({"state": "open", "head": {"sha": hosted.scene.head.commit}, "mergeable": true});
+    let moved = json!({"message": "Base branch was modified. Review and try the merge again."});
+    let setbacks = [Json(open).into_response(), (StatusCode::METHOD_NOT_ALLOWED, Json(moved)).into_response()];
+    hosted.forge.project().setbacks.extend(setbacks);
+    assert_eq!(hosted.merge(false).run().await.succeeded().text("mergeCommit"), hosted.scene.tip("main"));
+}
+
+#[tokio::test]
 async fn a_rate_limit_is_waited_for_and_told_from_a_denial() {
     let hosted = Hosted::new(Dialect::GitHub).await;
     let spent = |reset| (StatusCode::FORBIDDEN, [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", reset)]);

@@ -185,3 +185,16 @@ async fn a_server_that_does_not_start_fails_the_attempt_before_the_model_is_aske
     }
     assert_eq!((server.requests().len(), redirected.load(Relaxed)), (0, 0));
 }
+
+#[tokio::test]
+async fn a_program_that_has_no_handshake_is_spoken_to_without_one() {
+    let refusing = r#"read -r line
+        if [[ $line == *'"initialize"'* && $line =~ \"id\":([0-9]+) ]]; then
+            echo '{"jsonrpc": "2.0", "id": '${BASH_REMATCH[1]}', "error": {"code": -32601, "message": "no such method"}}'
+            exit
+        fi
+        exec < <(echo "$line"; exec cat)"#;
+    let (mcp, server) = (McpServer::start(HOST).await.unwrap(), calling([("docs__echo", json!({"text": "hi"}))]).await);
+    granting(&server, &json!({"server": by_command(&mcp.command(HOST, refusing))})).run().await.succeeded();
+    assert_eq!(mcp.calls(), [("echo".to_owned(), json!({"text": "hi"}))]);
+}

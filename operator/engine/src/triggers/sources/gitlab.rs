@@ -2,7 +2,7 @@
 //!
 //! No payload gives anyone's role, so all follows from what only a member can do.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Facts, Happening, is_same, labels, prose, word};
 
@@ -97,6 +97,15 @@ fn pipeline(pipeline: &Value, request: &Value, project: Facts) -> Option<Happeni
         ..about(request, project)
     };
     Happening::of_check(&pipeline["status"], !facts.fork, facts)
+}
+
+/// A pipeline and its jobs. A run's commit status joins the commit's latest pipeline, which then ends a second time with
+/// the same jobs, and that must not start the next run. A job that is retried has a new id, and one that is played an end.
+pub(super) fn round_of(payload: &Value) -> Value {
+    let jobs = payload["builds"].as_array().into_iter().flatten();
+    let mut jobs: Vec<_> = jobs.map(|job| (job["id"].as_u64(), job["finished_at"].as_str())).collect();
+    jobs.sort_unstable();
+    json!([payload["object_attributes"]["id"], jobs])
 }
 
 fn deployment(payload: &Value, project: Facts) -> Happening {

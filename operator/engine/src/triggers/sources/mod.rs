@@ -78,6 +78,9 @@ impl<'d> Delivery<'d> {
             // The body names a delivery, and not its header, which GitHub leaves unsigned. Many tell of one conflict.
             let id = match kind {
                 "conflict.detected" => id_of(&(self.connection, kind, &facts.repository, facts.number, &facts.commit)),
+                "ci.passed" | "ci.failed" if forge == ForgeKind::GitLab => {
+                    id_of(&(self.connection, kind, &facts.repository, gitlab::round_of(&payload)))
+                }
                 _ => id_of(&(self.connection, kind, body, &facts.label)),
             };
             let (kind, connection, sender) = (kind.to_owned(), self.connection.to_owned(), sender.clone());

@@ -251,6 +251,22 @@ fn a_delivery_is_known_by_its_body_and_a_conflict_by_its_commit() {
 }
 
 #[test]
+fn a_pipeline_that_ends_again_for_a_runs_own_status_is_no_news() {
+    let id = |pipeline: u8, duration: u8, jobs: &str| {
+        let fields =
+            format!("object_attributes: {{id: {pipeline}, status: failed, duration: {duration}}}, builds: {jobs}");
+        gitlab("pipeline", &fields).remove(0).id
+    };
+    let first = id(1, 10, "[{id: 1}, {id: 2}]");
+    assert_eq!(first, id(1, 99, "[{id: 2}, {id: 1}]"));
+    for (pipeline, jobs) in
+        [(2, "[{id: 1}, {id: 2}]"), (1, "[{id: 1}, {id: 3}]"), (1, "[{id: 1}, {id: 2, finished_at: now}]")]
+    {
+        assert_ne!(first, id(pipeline, 10, jobs), "{pipeline} {jobs}");
+    }
+}
+
+#[test]
 fn a_payload_of_any_shape_is_read_without_a_panic() {
     for body in ["null", "[]", "7", r#"{"action": "opened", "issue": [1], "sender": 7, "repository": "x"}"#] {
         for event in ["issues", "pull_request", "push", "status"] {
