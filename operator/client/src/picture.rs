@@ -1,5 +1,7 @@
 //! What a drawing shows, whatever its notation. Each label is one short line that is safe for a terminal.
 
+pub mod tree;
+
 use anyhow::{Context, Result};
 use remit_api::{Approval, Delay, Fuse, Join, JoinMode, Loop, Node, OnFailure, Wait, clip};
 use remit_engine::{Edge, EdgeKind, Outline, Plan};

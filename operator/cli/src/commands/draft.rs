@@ -4,17 +4,17 @@
 mod repository;
 mod review;
 mod rounds;
+mod worker;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use kube::ResourceExt as _;
-use remit_api::{Phase, Worker, WorkerKind, WorkflowRun};
+use remit_api::{Phase, WorkflowRun};
 use remit_client::drafting::{self, Judgement, MAX_ROUNDS, Proposal, Request};
-use serde_json::Value;
 use uuid::Uuid;
 
-use self::rounds::Rounds;
+use self::{rounds::Rounds, worker::WorkerArgs};
 use super::{catalog::Target, start};
 use crate::{
     Exit,
@@ -53,40 +53,6 @@ pub struct Draft {
     cluster: ClusterArgs,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Supervisor")]
-struct WorkerArgs {
-    /// Its type of worker [default: its role's]
-    #[arg(long, value_name = "TYPE", value_parser = ["model", "claude-code", "codex", "antigravity"])]
-    worker: Option<String>,
-    /// Its model [default: its role's]
-    #[arg(long, value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    model: Option<String>,
-    /// A compatible API that takes no key, such as http://localhost:11434/v1
-    #[arg(long, value_name = "URL")]
-    endpoint: Option<String>,
-    /// Use the agent's own login on this machine, and no key
-    #[arg(long, conflicts_with = "endpoint")]
-    login: bool,
-}
-
-impl WorkerArgs {
-    /// `None` if no flag changes it.
-    fn change(&self, own: &Worker) -> Result<Option<Worker>> {
-        let mut worker = own.clone();
-        let kind = self.worker.as_deref().map(|word| serde_json::from_value::<WorkerKind>(Value::from(word)));
-        if let Some(kind) = kind.transpose()?.filter(|kind| *kind != own.kind) {
-            worker = Worker { kind, model: worker.model, api_key_ref: worker.api_key_ref, ..Worker::default() };
-        }
-        worker.model = self.model.clone().or(worker.model);
-        worker.endpoint = self.endpoint.clone().or(worker.endpoint);
-        worker.login |= self.login;
-        // The role's key is its provider's, and must not go to another address.
-        worker.api_key_ref.take_if(|_| self.login || self.endpoint.is_some());
-        Ok((worker != *own).then_some(worker))
-    }
-}
-
 impl Draft {
     pub async fn execute(self) -> Result<Exit> {
         let folder = (!self.cluster.any_given()).then(|| self.dir.clone().unwrap_or_else(|| DEFAULT_FOLDER.into()));
@@ -94,14 +60,13 @@ impl Draft {
             Some(folder) => (Site::Local(Home::locate()?), Target::folder(folder)?),
             None => (Site::Cluster(self.cluster.connect().await?), Target::namespace(&self.cluster).await?),
         };
-        let worker = self.worker.change(&drafting::worker(&drafting::library(&target.holdings)?)?)?;
-        let rounds = Rounds { site: &site, target: &target, folder: folder.as_deref() };
+        let rounds = Rounds { site: &site, target: &target, folder: folder.as_deref(), worker: &self.worker };
         let mut run = match &self.resume {
             Some(name) if self.yes => return self.save_seen(&rounds, name).await,
-            Some(name) => Box::pin(rounds.resume(name, worker)).await?,
+            Some(name) => Box::pin(rounds.resume(name)).await?,
             None => {
                 let repository = self.repo.as_deref().map(repository::sample).transpose()?;
-                let request = Request { goal: self.goal.clone().unwrap_or_default(), repository, worker };
+                let request = Request { goal: self.goal.clone().unwrap_or_default(), repository };
                 let id = Uuid::new_v4().simple().to_string();
                 Box::pin(rounds.play(drafting::first_round(request, &target.holdings, &id)?)).await?
             }

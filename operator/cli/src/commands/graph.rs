@@ -2,7 +2,6 @@
 
 mod dot;
 mod mermaid;
-pub mod text;
 
 use std::path::PathBuf;
 
@@ -48,7 +47,7 @@ impl Graph {
         let plan = Plan::compile(&Reference::Workflow(name.clone()), library);
         let shapes = picture::of(&plan.map_err(|diagnostics| manifests.locate(diagnostics, None))?)?;
         let lines = match self.format {
-            Notation::Text => text::render(&name, &shapes),
+            Notation::Text => picture::tree::render(&name, &shapes),
             Notation::Mermaid => mermaid::render(&shapes),
             Notation::Dot => dot::render(&name, &shapes),
         };

@@ -62,7 +62,7 @@ fn a_draft_is_corrected_tested_and_shown_and_is_saved_only_once_a_person_agrees(
     assert!(asked[2].contains(r#"the case \"a rejected note is not posted\" fails"#), "{}", shown.text());
     let shown = [
         "├─ review  approval",
-        "maxElapsed: 3d, maxSessions: 8",
+        "at most $1.00 and 3d for each run",
         "review: approval {timeout: 2d, revise: {to: write, max: 2}}, by anyone who may decide",
         "post: effect {requires: [review], allowedHosts: [news.example.com]",
         "Commands\n  none",

@@ -9,7 +9,10 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use super::{PRESET, tailorable};
-use crate::{testing::format::TestSpec, text::one_line};
+use crate::{
+    testing::format::{AttemptSpec, ExpectSpec, TestSpec},
+    text::one_line,
+};
 
 const MAX_EXISTING: usize = 200;
 const MAX_SUMMARY_BYTES: usize = 200;
@@ -60,6 +63,8 @@ fn fields() -> BTreeMap<String, String> {
     schemas.subschema_for::<WorkflowSpec>();
     schemas.subschema_for::<AgentRoleSpec>();
     schemas.subschema_for::<TestSpec>();
+    schemas.subschema_for::<AttemptSpec>();
+    schemas.subschema_for::<ExpectSpec>();
     let describe = |schema: &Value| {
         let Some(properties) = schema["properties"].as_object() else { return type_of(schema) };
         let field = |(name, field): (&String, &Value)| {

@@ -45,8 +45,6 @@ pub struct Request {
     pub goal: String,
     /// What to tailor the catalog's roles to.
     pub repository: Option<Sample>,
-    /// A worker in place of the supervisor's own.
-    pub worker: Option<Worker>,
 }
 
 /// What was read of a repository.
@@ -80,8 +78,8 @@ pub fn missing(holdings: &Holdings) -> Result<Vec<Definition>> {
     proposal::install(Preset::named(PRESET)?, holdings)
 }
 
-/// The supervisor's own worker.
-pub fn worker(library: &Library) -> Result<Worker> {
+fn own_worker(holdings: &Holdings) -> Result<Worker> {
+    let library = library(holdings)?;
     let nodes = library.workflows.get(PRESET).into_iter().flat_map(|workflow| &workflow.nodes);
     let agent = nodes.filter(|node| node.name == NODE).find_map(|node| node.agent.as_ref());
     let agent = agent.with_context(|| format!("the workflow {PRESET} has no agent node named {NODE}"))?;
@@ -97,25 +95,30 @@ pub fn library(holdings: &Holdings) -> Result<Library> {
 
 /// The first round. `id` sets its name apart from other drafts'.
 pub fn first_round(request: Request, holdings: &Holdings, id: &str) -> Result<WorkflowRun> {
-    let Request { goal, repository, worker: chosen } = request;
+    let Request { goal, repository } = request;
     ensure!(!goal.trim().is_empty() || repository.is_some(), "the goal is empty");
     ensure!(goal.chars().count() <= MAX_GOAL_CHARACTERS, "the goal has more than {MAX_GOAL_CHARACTERS} characters");
-    let worker = chosen.clone().map_or_else(|| worker(&library(holdings)?), Ok)?;
+    let worker = own_worker(holdings)?;
     let context = context::of(holdings, &worker, !goal.trim().is_empty(), repository.is_some())?;
     let input = json!({"goal": goal, "round": 1, "context": context, "repository": repository.unwrap_or_default()});
     let workflow_ref = Some(WorkflowRef { name: PRESET.to_owned(), revision: None });
     let spec = WorkflowRunSpec { workflow_ref, input: Some(Json(input)), ..WorkflowRunSpec::default() };
-    Ok(employ(named(format!("draft-{id:.8}-1"), spec), chosen))
+    Ok(named(format!("draft-{id:.8}-1"), spec))
 }
 
-/// The round with another worker, if one is given.
-pub fn employ(mut run: WorkflowRun, worker: Option<Worker>) -> WorkflowRun {
-    let Some(worker) = worker else { return run };
+/// The round with a change to the worker that it would have: that of the round before, or else the supervisor's own.
+pub fn employ(mut run: WorkflowRun, holdings: &Holdings, change: impl FnOnce(Worker) -> Worker) -> Result<WorkflowRun> {
+    let earlier = run.spec.overrides.iter().find_map(|it| it.worker.clone());
+    let before = earlier.map_or_else(|| own_worker(holdings), Ok)?;
+    let worker = change(before.clone());
+    if worker == before {
+        return Ok(run);
+    }
     if let Some(context) = run.spec.input.as_mut().and_then(|input| input.0.pointer_mut("/context/worker")) {
         *context = context::shown(&worker);
     }
     run.spec.overrides = vec![Override { node: Some(NODE.to_owned()), worker: Some(worker), ..Override::default() }];
-    run
+    Ok(run)
 }
 
 /// The run that follows `run`, as yet with the same input. Its name is fixed, so that no round is paid for twice.

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{PRESET, Sample, Section, id, tailorable, terms, with};
 use crate::{
     manifest::{Manifests, Problems},
-    picture::{self, Shape},
+    picture,
     testing::Results,
     text::{count, is_unsafe, one_line, plain, yaml},
 };
@@ -49,8 +49,6 @@ pub struct Proposal {
     pub scope: String,
     /// The workflow that meets the goal, unless there are only opinions.
     pub workflow: Option<String>,
-    /// That workflow's graph.
-    pub shapes: Vec<Shape>,
     /// What a person would be agreeing to.
     pub terms: Vec<Section>,
     /// What is new or changed, in the order in which to write it.
@@ -111,8 +109,8 @@ impl Proposal {
         if let Some(name) = &proposal.workflow {
             let plan = Plan::compile(&Reference::Workflow(name.clone()), &after);
             let plan = plan.map_err(|found| Faults(found.iter().map(ToString::to_string).collect()))?;
-            proposal.shapes = picture::of(&plan)?;
-            proposal.terms.splice(0..0, terms::of(name, &after, limits, verdict == "PRESET"));
+            let graph = Section::of("Graph", picture::tree::render(name, &picture::of(&plan)?));
+            proposal.terms.splice(0..0, graph.into_iter().chain(terms::of(name, &after, limits, verdict == "PRESET")));
         }
         let is_idle =
             |it: &Definition| holdings.0.get(&it.id).is_some_and(|held| is_same(it.id.kind, held, &it.object));

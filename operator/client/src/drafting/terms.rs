@@ -60,11 +60,14 @@ pub fn of(root: &str, library: &Library, limits: &Limits, is_preset: bool) -> Ve
     }
     let section = |title| {
         let lines = found.iter().filter(|(it, _)| *it == title).map(|(_, line)| plain(line));
-        let lines = lines.map(|line| if is_preset { clip(&line, MAX_PRESET_BYTES) } else { line });
+        let lines = lines.map(|line| if is_preset && title == COMMANDS { clip(&line, MAX_PRESET_BYTES) } else { line });
         Section::of(title, lines).unwrap_or(Section { title, lines: vec!["none".to_owned()] })
     };
-    let envelope = limits.for_workflow(library.workflows.get(root).and_then(|it| it.envelope.as_ref()));
-    let envelope = Section { title: "Envelope", lines: vec![flow(&json!(envelope))] };
+    let mut envelope = limits.for_workflow(library.workflows.get(root).and_then(|it| it.envelope.as_ref()));
+    let (cost, time) =
+        (envelope.max_cost_usd.take().unwrap_or_default(), envelope.max_elapsed.take().unwrap_or_default());
+    let lines = vec![format!("at most ${cost} and {time} for each run"), flow(&json!(envelope))];
+    let envelope = Section { title: "Envelope", lines };
     [envelope].into_iter().chain([GATES, EFFECTS, COMMANDS, ACCESS, TRIGGERS].map(section)).collect()
 }
 

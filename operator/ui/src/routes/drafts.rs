@@ -80,10 +80,10 @@ pub async fn start(Project(site): Project, Body(new): Body<NewDraft>) -> Result<
     if !missing.is_empty() && !new.install {
         return Err(Reason::NotFound.because(format_args!("the preset {} is not installed", drafting::PRESET)));
     }
-    let own = drafting::library(&holdings).and_then(|library| drafting::worker(&library)).map_err(invalid)?;
-    let worker = new.model.map(|model| Worker { model: Some(model), ..own });
-    let request = Request { goal: new.goal, repository: None, worker };
+    let request = Request { goal: new.goal, repository: None };
     let run = drafting::first_round(request, &holdings, &Uuid::new_v4().simple().to_string()).map_err(invalid)?;
+    let change = |own: Worker| Worker { model: new.model.or(own.model), ..own };
+    let run = drafting::employ(run, &holdings, change).map_err(invalid)?;
     for definition in &missing {
         site.store(&definition.id, &definition.object).await?;
     }

@@ -1,7 +1,7 @@
 //! What the supervisor is shown of a repository: tracked files that tell its conventions, and no others.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     fs::File,
     io::{BufRead as _, BufReader, Read as _},
     path::Path,
@@ -18,6 +18,8 @@ const MAX_TRACKED: usize = 200_000;
 const MAX_PATHS: usize = 400;
 const MAX_PATH_BYTES: usize = 200;
 const MAX_FILES: usize = 24;
+/// The fourth `package.json` says little that is new.
+const MAX_NAMESAKES: usize = 3;
 const MAX_FILE_BYTES: usize = 6 << 10;
 
 const CONVENTIONS: &str = r"(?ix)
@@ -45,7 +47,12 @@ pub fn sample(root: &Path) -> Result<Sample> {
     // What is near the top says most about the whole.
     paths.sort_by_key(|path| path.trim_start_matches(".github/").matches('/').count());
 
-    let telling = paths.iter().filter(|path| conventions.is_match(path));
+    let mut namesakes = BTreeMap::new();
+    let telling = paths.iter().filter(|path| conventions.is_match(path)).filter(|path| {
+        let seen = namesakes.entry(path.rsplit('/').next().map(str::to_owned)).or_insert(0);
+        *seen += 1;
+        *seen <= MAX_NAMESAKES
+    });
     let files = telling.filter_map(|path| Some((path.clone(), head(&root.join(path), &secret_line)?)));
     let files = files.take(MAX_FILES).collect();
     paths.truncate(MAX_PATHS);

@@ -11,10 +11,7 @@ use remit_client::drafting::{Definition, Proposal, Section};
 
 use crate::{
     Exit,
-    commands::{
-        catalog::{Target, create},
-        graph,
-    },
+    commands::catalog::{Target, create},
     ui,
 };
 
@@ -25,7 +22,6 @@ pub fn quoted(text: &str) -> String {
 
 pub fn describe(proposal: &Proposal, target: &Target, folder: Option<&Path>) -> String {
     let mut parts = vec![format!("The supervisor says\n{}", quoted(&proposal.scope))];
-    parts.extend(proposal.workflow.iter().map(|name| graph::text::render(name, &proposal.shapes).join("\n")));
     let write = |Definition { id, .. }: &Definition| {
         format!("{} {id}", if target.holdings.0.contains_key(id) { "changes" } else { "creates" })
     };

@@ -4,10 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context as _, Result, ensure};
 use kube::ResourceExt as _;
-use remit_api::{Phase, Worker, WorkflowRun};
+use remit_api::{Phase, WorkflowRun};
 use remit_client::drafting::{self, Judgement, MAX_ROUNDS, PRESET};
 use remit_engine::{Limits, Reference};
 
+use super::worker::WorkerArgs;
 use crate::{
     commands::{catalog::Target, control, drive::drive, run, submit},
     local::Session,
@@ -22,11 +23,13 @@ pub struct Rounds<'a> {
     pub target: &'a Target,
     /// The target's, if it is on this machine.
     pub folder: Option<&'a Path>,
+    pub worker: &'a WorkerArgs,
 }
 
 impl Rounds<'_> {
     /// Starts a round, and follows it as far as it goes without a person.
     pub async fn play(&self, round: WorkflowRun) -> Result<WorkflowRun> {
+        let round = drafting::employ(round, &self.target.holdings, |worker| self.worker.change(worker))?;
         ui::note(format_args!("Round {} of at most {MAX_ROUNDS}", drafting::round(&round)));
         match self.site {
             Site::Local(home) => {
@@ -52,14 +55,14 @@ impl Rounds<'_> {
     }
 
     /// Goes on from the latest round of the draft that `name` is a round of. One that failed is tried again.
-    pub async fn resume(&self, name: &str, worker: Option<Worker>) -> Result<WorkflowRun> {
+    pub async fn resume(&self, name: &str) -> Result<WorkflowRun> {
         let mut run = self.site.run(name).await?;
         while let Ok(later) = self.site.run(&drafting::successor(&run)?.name_any()).await {
             run = later;
         }
         match (waits::phase(&run), self.site) {
             (Phase::Succeeded, _) => Ok(run),
-            (phase, _) if phase.is_finished() => self.play(drafting::employ(drafting::successor(&run)?, worker)).await,
+            (phase, _) if phase.is_finished() => self.play(drafting::successor(&run)?).await,
             (_, Site::Local(home)) => {
                 drive(Session::resume(home, control::lock(home, &run.name_any()).await?).await?).await
             }

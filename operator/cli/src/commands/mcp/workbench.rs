@@ -21,7 +21,7 @@ use super::{
     tools::{self, Call},
 };
 use crate::{
-    commands::{dashboard::Machine, graph, start},
+    commands::{dashboard::Machine, start},
     local::Home,
     manifest::{as_stored, check_name},
     site::SiteArgs,
@@ -136,7 +136,7 @@ impl Workbench {
         let plan = Plan::compile(&Reference::Workflow(name.clone()), &library);
         let plan = plan.map_err(|_| anyhow!("it cannot run: {}", fault(&name).unwrap_or_default()))?;
         let schema = spec.input_schema.as_ref().map_or_else(|| "none".to_owned(), |schema| schema.0.to_string());
-        Ok(format!("Input schema: {schema}\n\n{}", graph::text::render(&name, &picture::of(&plan)?).join("\n")))
+        Ok(format!("Input schema: {schema}\n\n{}", picture::tree::render(&name, &picture::of(&plan)?).join("\n")))
     }
 
     /// The run is of a whole workflow as its author wrote it: no role alone, no node skipped and no worker replaced.

@@ -2,8 +2,9 @@
 
 use console::{Alignment, measure_text_width, pad_str};
 
-use super::picture::{Arrow, Shape};
+use super::{Arrow, Shape};
 
+/// Its lines, under the name of the workflow.
 pub fn render(workflow: &str, shapes: &[Shape]) -> Vec<String> {
     let rows = rows(shapes, "");
     let width = rows.iter().map(|(tree, _)| measure_text_width(tree)).max().unwrap_or_default();
