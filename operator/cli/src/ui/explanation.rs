@@ -94,8 +94,9 @@ fn envelope_use(status: &WorkflowRunStatus) -> Vec<String> {
 }
 
 pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
+    let (attempt, scopes) = if report::is_program(node) { ("activation", "Calls") } else { ("attempt", "Iterations") };
     let attempts =
-        if node.attempts > 1 { format!(", {}", count(node.attempts as usize, "attempt")) } else { String::new() };
+        if node.attempts > 1 { format!(", {}", count(node.attempts as usize, attempt)) } else { String::new() };
     let mut section = Section::new(format!("{} {}{attempts}", node.name, node.phase));
     section.fact("Why", node_cause(node, run));
     section.fact("Failure", node.failure.iter().map(ToString::to_string));
@@ -112,8 +113,6 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
     section.fact("Requires", node.capabilities.iter().map(capability));
     section
         .fact("Cost", node.cost_usd.zip(node.cost_basis).map(|(cost, basis)| format!("${cost}, {}", grounds(basis))));
-    // Only a program has both attempts of its own and scopes.
-    let scopes = if node.attempts > 0 { "Calls" } else { "Iterations" };
     section.fact(scopes, node.iterations.iter().map(|it| format!("{} of {} have ended", it.finished, it.total)));
     section.fact(
         "Checkpoint",

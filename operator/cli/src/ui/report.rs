@@ -57,6 +57,11 @@ pub fn spent(run: &WorkflowRun) -> Option<String> {
         .then(|| format!("{} tokens, ${}", usage.tokens, usage.cost_usd))
 }
 
+/// Only a program has both attempts of its own, which are its activations, and scopes.
+pub fn is_program(node: &NodeStatus) -> bool {
+    node.attempts > 0 && node.iterations.is_some()
+}
+
 /// What there is to say of a node besides its phase.
 pub fn detail(node: &NodeStatus) -> String {
     let shows_failure = !matches!(node.phase, Phase::Succeeded | Phase::Skipped);
@@ -65,16 +70,17 @@ pub fn detail(node: &NodeStatus) -> String {
         [first, _, ..] => format!("waiting for {first}; …"),
         _ => format!("waiting for {}", waiting.message),
     });
+    let unit = if is_program(node) { " calls" } else { "" };
     let parts = [
         node.verdict.clone(),
         node.skip_reason.map(|reason| skip_cause(reason).to_owned()),
         node.routing.as_ref().and_then(|route| Some(format!("routed to {}", route.candidate.as_ref()?))),
         node.runner.as_ref().map(|runner| format!("on {runner}")),
-        node.iterations.as_ref().map(|it| format!("{} of {}", it.finished, it.total)),
+        node.iterations.as_ref().map(|it| format!("{} of {}{unit}", it.finished, it.total)),
         node.commit.as_ref().map(|commit| format!("commit {commit:.12}")),
         node.agent_config.filter(|it| !it.trusted).map(|_| "agent configuration quarantined".to_owned()),
         (node.cost_basis == Some(CostBasis::Reported)).then(|| "cost only reported".to_owned()),
-        (node.attempts > 1).then(|| format!("attempt {}", node.attempts)),
+        (node.attempts > 1 && !is_program(node)).then(|| format!("attempt {}", node.attempts)),
         node.checkpoint.as_ref().filter(|it| it.reused).map(|_| "reused".to_owned()),
         failure.filter(|it| wait.as_ref().is_none_or(|wait| !wait.contains(&it.message))).map(ToString::to_string),
         wait,

@@ -286,6 +286,37 @@ fn the_workflow_has_the_last_word_on_a_calls_input() {
     assert_eq!(sim.results(), "2:Permission 3:Contract");
 }
 
+#[test]
+fn the_code_stays_on_the_first_commit_while_its_calls_hand_theirs_on() {
+    let mut sim = Sim::new(
+        "workspace: {mode: Worktree, repository: /repo}
+nodes:
+- {name: p, program: {version: '1', command: [code]}}
+- {name: work, inside: p, agent: {role: mender}}
+- {name: gate, inside: p, approval: {}}
+- {name: push, inside: p, effect: {requires: [gate], push: {branch: out}}}
+- {name: after, TASK}",
+    );
+    let heads = |sim: &Sim, node: &str| {
+        sim.job(node).checkout.unwrap().heads.into_iter().map(|head| head.commit).collect::<Vec<_>>().join(" ")
+    };
+    let commit = |sim: &mut Sim, node: &str, id: &str| {
+        let change = yaml(&format!("{{head: {{commit: {id}, bundle: '{}'}}, fileCount: 1}}", Digest::of(b"")));
+        sim.report(node, Report { commit: Some("base".into()), change: Some((change, 1)), ..Report::default() });
+    };
+    sim.calls(&[WORK]);
+    commit(&mut sim, "p[0].work", "reviewed");
+    assert_eq!((heads(&sim, "p"), sim.job("p").checkout.unwrap().commit), (String::new(), Some("base".into())));
+    sim.calls(&[GATE, WORK]);
+    assert_eq!(heads(&sim, "p[2].work"), "reviewed");
+    commit(&mut sim, "p[2].work", "later");
+    sim.decide("p[1].gate", DecisionAction::Approve);
+    sim.calls(&["{kind: effect, node: push, input: {}}"]);
+    assert_eq!(heads(&sim, "p[3].push"), "reviewed");
+    sim.steps("{result: {}}");
+    assert_eq!(heads(&sim, "after"), "later");
+}
+
 fn file(name: &str, keeper: Option<&str>) -> Report {
     let artifact = Artifact { name: name.into(), kind: OutputKind::File, digest: Digest::of(name.as_bytes()), size: 1 };
     Report {

@@ -189,7 +189,7 @@ impl Generator<'_> {
         let policy = dice.pick(&[None, None, Some("DeadLetter"), Some("Fail"), Some("Continue"), Some("Continue")]);
         node["onFailure"] = json!(policy.filter(|&it| kind != "approval" || it != "Continue"));
         facts.always = kind != "approval" && facts.requires.is_empty() && dice.chance(12);
-        facts.builds_on = place.needs.iter().filter(|_| kind != "fuse").cloned().collect();
+        facts.builds_on = place.needs.iter().filter(|_| !["fuse", "program"].contains(&kind)).cloned().collect();
         node["always"] = json!(facts.always);
         if dice.chance(8) {
             node["when"] = json!(dice.pick(&["false", "false", "true", "input.absent"]));

@@ -115,7 +115,9 @@ impl Assignee for Program {
             program: Some(self.release()),
         };
         let job = Job::new(Work::Command(work), Contract { outputs: vec![step, memo], ..Contract::default() });
-        Ok(Job { policy, input: Some(request::make(site, self, is_on_runner)?), ..job })
+        // Never the run's own commits, so that code in the repository is the same at each replay.
+        let checkout = site.place()?.filter(|_| !self.command.is_empty()).map(|place| place.base);
+        Ok(Job { policy, checkout, input: Some(request::make(site, self, is_on_runner)?), ..job })
     }
 }
 

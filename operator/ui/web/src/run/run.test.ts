@@ -67,3 +67,15 @@ test("a wait for a person is shown before work, and work before what has ended",
   const shown = nodes.map((_, index) => mostPressing(instancesOf(...nodes.slice(0, index + 1))));
   expect(shown).toEqual(nodes.map(({ name }) => name));
 });
+
+test("a program is drawn at one call, with a box for a sleep", () => {
+  const program = [declared("refund", "program", [declared("review", "approval")])];
+  const instances = instancesOf(
+    node("refund", { iterations: { started: 2, finished: 1, total: 2 } }),
+    node("refund[0].review"),
+    node("refund[1]:sleep"),
+  );
+  const inside = (folds: Folds) => scopeOf(program, instances, folds).boxes[0]?.inner?.boxes.map(({ id }) => id);
+  expect(inside(new Map())).toEqual(["refund[1].review", "refund[1]:sleep"]);
+  expect(inside(new Map([["refund", 0]]))).toEqual(["refund[0].review"]);
+});

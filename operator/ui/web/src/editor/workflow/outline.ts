@@ -42,7 +42,8 @@ export function outline(spec: Fields): Step[] {
   return nodes.map((node, index) => {
     const [name, scope] = [nameOf(node), textOf(node.inside)];
     const choosers = choices.filter(({ among }) => among.includes(name)).map(({ by }) => by);
-    const previous = node.independent === true || programs.has(scope) || choosers.length > 0 ? undefined : last.get(scope);
+    const previous =
+      node.independent === true || programs.has(scope) || choosers.length > 0 ? undefined : last.get(scope);
     last.set(scope, name);
     const needs = Array.isArray(node.needs) ? wordsOf(node.needs) : previous ? [previous] : [];
     return { name, index, kind: KINDS.find((kind) => kind in node), node, scope, needs, choosers };
