@@ -52,7 +52,9 @@ async function serve(names: string[], { read = [] }: ListenOptions): Promise<num
   const [, started, ...words] = process.argv;
   if (!started) throw new Error("listen must be called from a script, which Remit can start again");
   const script = realpathSync(started);
-  const folders = [dirname(process.execPath), ...sourcesOf(script), ...read.map((folder) => resolve(folder))];
+  // The SDK may be a link to a folder elsewhere.
+  const code = [script, import.meta.filename].flatMap(sourcesOf);
+  const folders = [...new Set([dirname(process.execPath), ...code, ...read.map((folder) => resolve(folder))])];
   const flags = [...names.flatMap((name) => ["--serve", name]), ...folders.flatMap((folder) => ["--read", folder])];
   const command = [process.execPath, ...process.execArgv, script, ...words];
 

@@ -80,9 +80,19 @@ impl Machine {
     }
 
     pub fn start(&mut self, project: &Project, name: &str) {
+        self.start_by("exec remit runner run", project, name);
+    }
+
+    /// Starts the daemon with this line of shell.
+    pub fn start_by(&mut self, line: &str, project: &Project, name: &str) {
         let log = fs::File::options().create(true).append(true).open(self.path("log")).unwrap();
-        self.daemon = Some(self.command("exec remit runner run").stdin(Stdio::null()).stderr(log).spawn().unwrap());
+        self.daemon = Some(self.command(line).stdin(Stdio::null()).stderr(log).spawn().unwrap());
         project.admin.kubectl(&format!("wait runnerbinding/{name} --for condition=Ready --timeout 2m")).ok();
+    }
+
+    /// Sends the daemon SIGTERM.
+    pub fn terminate(&self) {
+        self.shell(&format!("kill {}", self.daemon.as_ref().unwrap().id())).ok();
     }
 
     /// Sends the daemon SIGKILL.
@@ -185,6 +195,10 @@ impl Drop for Machine {
     fn drop(&mut self) {
         if thread::panicking() {
             eprintln!("--- the daemon behind {}\n{}", self.link(), self.log());
+            // Under an SDK's `listen` the daemon is a child, which would outlive it.
+            if let Some(parent) = &self.daemon {
+                drop(Command::new("pkill").args(["-KILL", "--parent", &parent.id().to_string()]).status());
+            }
         }
         for child in self.daemon.iter_mut().chain([&mut self.keeper]) {
             drop(child.kill().and_then(|()| child.wait()));

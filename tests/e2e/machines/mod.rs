@@ -5,3 +5,4 @@ mod links;
 pub mod machine;
 mod outputs;
 mod pairing;
+mod programs;
