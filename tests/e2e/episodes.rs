@@ -3,7 +3,10 @@
 use remit_api::Phase;
 use serde_json::{Value, json};
 
-use crate::support::{Project, assert_has, eventually};
+use crate::{
+    retention::public_key,
+    support::{Project, assert_has, eventually},
+};
 
 /// It hands back its input.
 const ROLE: &str = "
@@ -41,7 +44,8 @@ fn episodes_stay_in_their_namespace_and_an_editor_but_no_viewer_can_forget_them(
     assert_has(&listed(), &["first@"]);
     assert_has(&editor.remit(&["memory", "forget", "first"]).ok(), &["Forgot 1 run."]);
     assert!(!listed().contains("first@"));
+    let key = public_key(&project);
     for run in ["first", "second"] {
-        viewer.remit(&["verify", run]).ok();
+        viewer.remit(&["verify", run, "--key", &key]).ok();
     }
 }
