@@ -15,11 +15,13 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          How the remit CLI asks to read a run's logs and artifacts, or to send an event.
-          It is created as a dry run, never stored.
+          How the remit CLI asks to read a run's logs and artifacts, to send an event, or
+          to list or forget episodes. It is created as a dry run, never stored.
         properties:
           spec:
-            description: A request to read one run's logs and artifacts, or to send one event.
+            description: >-
+              A request to read one run's logs and artifacts, to send one event, or to list
+              or forget episodes.
             properties:
               emit:
                 description: >-
@@ -37,7 +39,7 @@ spec:
                   path:
                     description: >-
                       The path on the API server under which the run's data lies, or to which the
-                      event goes.
+                      event or the request goes.
                     type: string
                   ticket:
                     description: The value for the `remit-ticket` header.
@@ -45,6 +47,24 @@ spec:
                 required:
                 - path
                 - ticket
+                type: object
+              memory:
+                description: In place of reading, to list or forget episodes.
+                nullable: true
+                properties:
+                  forget:
+                    description: >-
+                      Forget them, which takes the verb `delete` on `agentroles/memory`. To list them
+                      takes `get`.
+                    type: boolean
+                  role:
+                    description: Only those of this AgentRole.
+                    nullable: true
+                    type: string
+                  run:
+                    description: Only those of this run, as `NAME` or as `NAME@UID` with the start of its UID.
+                    nullable: true
+                    type: string
                 type: object
               run:
                 description: >-

@@ -248,6 +248,40 @@ spec:
                   - name
                   type: object
                 type: array
+              memory:
+                description: >-
+                  Shows it episodes of its earlier runs in this namespace. Only a role that has
+                  this leaves any.
+                nullable: true
+                properties:
+                  about:
+                    description: >-
+                      Inputs that say what the work is about. Their first 300 bytes are kept,
+                      compared by words, and shown to later runs.
+                    items:
+                      type: string
+                    type: array
+                  episodes:
+                    description: The most that one attempt is shown, from 1 to 10.
+                    format: int64
+                    maximum: 4294967295.0
+                    minimum: 0.0
+                    type: integer
+                  same:
+                    description: >-
+                      Inputs that must have been the same, such as a repository. Only a digest of
+                      them is kept.
+                    items:
+                      type: string
+                    type: array
+                  within:
+                    description: The age past which an episode is not shown.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                required:
+                - episodes
+                type: object
               mission:
                 description: What the job is for.
                 nullable: true
@@ -699,7 +733,7 @@ spec:
                   type: object
                 type: array
               worker:
-                description: What does the job, unless the node names another.
+                description: "What does the job, unless the node names another. Default: one from the workflow's `routing`."
                 nullable: true
                 properties:
                   apiKeyRef:

@@ -508,6 +508,11 @@ spec:
                       login:
                         description: Agents may use the owner's own logins.
                         type: boolean
+                      programs:
+                        description: The `program` nodes that it serves with a command of its own, as `NAME@VERSION`.
+                        items:
+                          type: string
+                        type: array
                       publish:
                         description: Effects may run.
                         type: boolean

@@ -179,6 +179,10 @@ spec:
                 items:
                   description: A change to who does a run's agent work.
                   properties:
+                    candidate:
+                      description: "For roles that take their worker from a `routing` pool: the name of the one to take."
+                      nullable: true
+                      type: string
                     effort:
                       description: How hard a model reasons.
                       enum:
@@ -797,6 +801,92 @@ spec:
                       nullable: true
                       pattern: ^sha256:[0-9a-f]{64}$
                       type: string
+                    routing:
+                      description: Which of the workflow's pool was given its latest attempt, and why.
+                      nullable: true
+                      properties:
+                        attempt:
+                          description: The number of the attempt.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          type: integer
+                        basis:
+                          description: What decided.
+                          enum:
+                          - Explicit
+                          - Fallback
+                          - Trial
+                          - Evidence
+                          type: string
+                        candidate:
+                          description: >-
+                            The candidate. There is none if an explicit choice made a worker that the pool
+                            does not have.
+                          nullable: true
+                          type: string
+                        evidence:
+                          description: What was known of each candidate that has any results.
+                          items:
+                            description: How one candidate has done in one role.
+                            properties:
+                              accepted:
+                                description: How many of them were accepted.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                type: integer
+                              candidate:
+                                description: The candidate.
+                                type: string
+                              costUsd:
+                                description: The mean cost of a result, where that is known.
+                                nullable: true
+                                pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                                type: string
+                              fromSnapshot:
+                                description: Whether the figures are the snapshot's. If not, they are the namespace's own.
+                                type: boolean
+                              latency:
+                                description: The mean time to a result, where that is known.
+                                nullable: true
+                                pattern: ^([0-9]+(d|h|m|s|ms))+$
+                                type: string
+                              results:
+                                description: How many comparable results there are.
+                                format: int64
+                                maximum: 4294967295.0
+                                minimum: 0.0
+                                type: integer
+                            required:
+                            - accepted
+                            - candidate
+                            - results
+                            type: object
+                          type: array
+                        fallback:
+                          description: The pool's fallback.
+                          type: string
+                        reason:
+                          description: The same, in words.
+                          type: string
+                        shadow:
+                          description: The candidate that the policy would have chosen, if too few results counted too.
+                          nullable: true
+                          type: string
+                        snapshotAgeDays:
+                          description: How old the snapshot was, in whole days.
+                          format: int64
+                          maximum: 4294967295.0
+                          minimum: 0.0
+                          nullable: true
+                          type: integer
+                      required:
+                      - attempt
+                      - basis
+                      - fallback
+                      - reason
+                      type: object
                     runner:
                       description: The RunnerBinding of the paired machine that its latest result came from.
                       nullable: true

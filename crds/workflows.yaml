@@ -120,7 +120,7 @@ spec:
               nodes:
                 description: The nodes, as a flat list.
                 items:
-                  description: One step. It has exactly one kind, from `task` to `effect`.
+                  description: One step. It has exactly one kind, from `task` to `program`.
                   properties:
                     agent:
                       description: Runs an AgentRole.
@@ -705,7 +705,7 @@ spec:
                       description: It needs nothing.
                       type: boolean
                     inside:
-                      description: The loop whose body it belongs to.
+                      description: The loop whose body it belongs to, or the program that may call it.
                       nullable: true
                       type: string
                     join:
@@ -950,6 +950,74 @@ spec:
                           nullable: true
                           pattern: ^([0-9]+(d|h|m|s|ms))+$
                           type: string
+                      type: object
+                    program:
+                      description: Your own code, which calls the nodes that are `inside` it.
+                      nullable: true
+                      properties:
+                        command:
+                          description: What starts it. No shell is implied. Leave it out if a paired machine serves it.
+                          items:
+                            type: string
+                          type: array
+                        env:
+                          description: Environment variables.
+                          items:
+                            description: An environment variable, with either `value` or `valueFrom`.
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                              value:
+                                description: Its value, as it stands.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                description: Where its secret value comes from.
+                                nullable: true
+                                properties:
+                                  secretKeyRef:
+                                    description: A key of a Secret in the run's namespace.
+                                    properties:
+                                      key:
+                                        description: The key in it.
+                                        type: string
+                                      name:
+                                        description: The Secret.
+                                        type: string
+                                      optional:
+                                        description: Whether the work may start without it.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secretKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        image:
+                          description: The container image.
+                          nullable: true
+                          type: string
+                        keep:
+                          description: The values that it works out and remembers by itself stay on its paired machine.
+                          type: boolean
+                        name:
+                          description: "The name that the code gives itself. Default: the node's."
+                          nullable: true
+                          type: string
+                        outputSchema:
+                          description: A JSON Schema that its outputs, as one object, must meet.
+                          x-kubernetes-preserve-unknown-fields: true
+                        version:
+                          description: The version of the code that a run keeps to its end.
+                          type: string
+                      required:
+                      - version
                       type: object
                     prompt:
                       description: One bounded agent call, with an inline prompt and contract.
@@ -2154,6 +2222,280 @@ spec:
                     nullable: true
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
+                type: object
+              routing:
+                description: >-
+                  The workers for roles that have none, and how to choose among them. A
+                  subworkflow has its own.
+                nullable: true
+                properties:
+                  fallback:
+                    description: "The candidate that runs until it and another have 20 comparable results each. Default: the first."
+                    nullable: true
+                    type: string
+                  maxAge:
+                    description: How long the snapshot, and each of the namespace's results, counts. Default 90d.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                  policy:
+                    description: What to choose a worker by.
+                    enum:
+                    - Manual
+                    - Balanced
+                    - HighestReliability
+                    - LowestConsumption
+                    nullable: true
+                    type: string
+                  pool:
+                    description: The workers. Each must be able to run each role that has none.
+                    items:
+                      description: One worker of a pool.
+                      properties:
+                        name:
+                          description: Its name, unique in the pool.
+                          type: string
+                        worker:
+                          description: The worker, with its model and effort.
+                          properties:
+                            apiKeyRef:
+                              description: The Secret with the provider's key. Only the runner holds it.
+                              nullable: true
+                              properties:
+                                key:
+                                  description: "The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider."
+                                  nullable: true
+                                  type: string
+                                name:
+                                  description: The Secret.
+                                  type: string
+                                optional:
+                                  description: Whether the work may start without it.
+                                  type: boolean
+                              required:
+                              - name
+                              type: object
+                            command:
+                              description: "For `command` and `acp`: the program and its arguments. No shell is implied. For another native agent: a program in place of its own."
+                              items:
+                                type: string
+                              type: array
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            endpoint:
+                              description: >-
+                                The base URL of a compatible API, with its version, such as
+                                `http://llm:8080/v1`.
+                              nullable: true
+                              type: string
+                            env:
+                              description: "For a program: environment variables."
+                              items:
+                                description: An environment variable, with either `value` or `valueFrom`.
+                                properties:
+                                  name:
+                                    description: Its name.
+                                    type: string
+                                  value:
+                                    description: Its value, as it stands.
+                                    nullable: true
+                                    type: string
+                                  valueFrom:
+                                    description: Where its secret value comes from.
+                                    nullable: true
+                                    properties:
+                                      secretKeyRef:
+                                        description: A key of a Secret in the run's namespace.
+                                        properties:
+                                          key:
+                                            description: The key in it.
+                                            type: string
+                                          name:
+                                            description: The Secret.
+                                            type: string
+                                          optional:
+                                            description: Whether the work may start without it.
+                                            type: boolean
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                    required:
+                                    - secretKeyRef
+                                    type: object
+                                required:
+                                - name
+                                type: object
+                              type: array
+                            exitCodes:
+                              description: "For `command`: the failure class of exit codes. Any other but 0 is Logic."
+                              items:
+                                description: The failure class of one exit code.
+                                properties:
+                                  class:
+                                    description: The class that it means.
+                                    enum:
+                                    - Environment
+                                    - Retrieval
+                                    - Tests
+                                    - MergeConflict
+                                    - Timeout
+                                    - Budget
+                                    - Permission
+                                    - Scope
+                                    - Contract
+                                    - Logic
+                                    type: string
+                                  code:
+                                    description: The exit code.
+                                    format: int64
+                                    maximum: 255.0
+                                    minimum: 0.0
+                                    type: integer
+                                required:
+                                - class
+                                - code
+                                type: object
+                              type: array
+                            image:
+                              description: "The container image. Default: the installation's for this type. With no cluster, programs run on the machine itself."
+                              nullable: true
+                              type: string
+                            login:
+                              description: "For `claude-code` and `codex`: use the machine's own subscription login. Cost is then only reported, not limited."
+                              type: boolean
+                            model:
+                              description: The model's name at its provider.
+                              nullable: true
+                              type: string
+                            provider:
+                              description: A model API.
+                              enum:
+                              - anthropic
+                              - openai
+                              - gemini
+                              nullable: true
+                              type: string
+                            type:
+                              description: The kind of worker.
+                              enum:
+                              - command
+                              - model
+                              - claude-code
+                              - codex
+                              - antigravity
+                              - acp
+                              type: string
+                          required:
+                          - type
+                          type: object
+                      required:
+                      - name
+                      - worker
+                      type: object
+                    type: array
+                  snapshot:
+                    description: Measurements to go by until the namespace has its own.
+                    nullable: true
+                    properties:
+                      scores:
+                        description: One for each role and worker that was measured.
+                        items:
+                          description: >-
+                            How one worker did in one role. Give `candidate`, or `worker` with its `model`
+                            and `effort`.
+                          properties:
+                            accepted:
+                              description: How many of them were accepted.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              type: integer
+                            candidate:
+                              description: The name of the worker in the pool.
+                              nullable: true
+                              type: string
+                            costUsd:
+                              description: The mean cost of a result, accepted or not.
+                              nullable: true
+                              pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                              type: string
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            latency:
+                              description: The mean time to a result.
+                              nullable: true
+                              pattern: ^([0-9]+(d|h|m|s|ms))+$
+                              type: string
+                            model:
+                              description: The worker's model.
+                              nullable: true
+                              type: string
+                            results:
+                              description: How many checked results there were.
+                              format: int64
+                              maximum: 4294967295.0
+                              minimum: 0.0
+                              type: integer
+                            role:
+                              description: "The AgentRole. Default: any role that has no score of its own."
+                              nullable: true
+                              type: string
+                            worker:
+                              description: A kind of worker.
+                              enum:
+                              - command
+                              - model
+                              - claude-code
+                              - codex
+                              - antigravity
+                              - acp
+                              nullable: true
+                              type: string
+                          required:
+                          - accepted
+                          - results
+                          type: object
+                        type: array
+                      source:
+                        description: Where its figures come from.
+                        nullable: true
+                        type: string
+                      takenAt:
+                        description: When it was measured.
+                        format: date-time
+                        type: string
+                      version:
+                        description: "The version of this format: 1."
+                        format: int64
+                        maximum: 4294967295.0
+                        minimum: 0.0
+                        type: integer
+                    required:
+                    - takenAt
+                    - version
+                    type: object
+                  trialPercent:
+                    description: >-
+                      The share of first attempts that goes to the least tried candidate, so that it
+                      gathers results. Default 0, at most 50.
+                    format: int64
+                    maximum: 255.0
+                    minimum: 0.0
+                    nullable: true
+                    type: integer
                 type: object
               topUp:
                 description: >-

@@ -21,12 +21,13 @@ spec:
   - name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: How the remit CLI asks to read a run's logs and artifacts, or
-          to send an event. It is created as a dry run, never stored.
+        description: How the remit CLI asks to read a run's logs and artifacts, to
+          send an event, or to list or forget episodes. It is created as a dry run,
+          never stored.
         properties:
           spec:
-            description: A request to read one run's logs and artifacts, or to send
-              one event.
+            description: A request to read one run's logs and artifacts, to send one
+              event, or to list or forget episodes.
             properties:
               emit:
                 description: In place of reading, to send the event that has this
@@ -41,7 +42,7 @@ spec:
                 properties:
                   path:
                     description: The path on the API server under which the run's
-                      data lies, or to which the event goes.
+                      data lies, or to which the event or the request goes.
                     type: string
                   ticket:
                     description: The value for the `remit-ticket` header.
@@ -49,6 +50,24 @@ spec:
                 required:
                 - path
                 - ticket
+                type: object
+              memory:
+                description: In place of reading, to list or forget episodes.
+                nullable: true
+                properties:
+                  forget:
+                    description: Forget them, which takes the verb `delete` on `agentroles/memory`.
+                      To list them takes `get`.
+                    type: boolean
+                  role:
+                    description: Only those of this AgentRole.
+                    nullable: true
+                    type: string
+                  run:
+                    description: Only those of this run, as `NAME` or as `NAME@UID`
+                      with the start of its UID.
+                    nullable: true
+                    type: string
                 type: object
               run:
                 description: The name of a WorkflowRun in this namespace, or of one
@@ -325,6 +344,37 @@ spec:
                   - name
                   type: object
                 type: array
+              memory:
+                description: Shows it episodes of its earlier runs in this namespace.
+                  Only a role that has this leaves any.
+                nullable: true
+                properties:
+                  about:
+                    description: Inputs that say what the work is about. Their first
+                      300 bytes are kept, compared by words, and shown to later runs.
+                    items:
+                      type: string
+                    type: array
+                  episodes:
+                    description: The most that one attempt is shown, from 1 to 10.
+                    format: int64
+                    maximum: 4294967295
+                    minimum: 0
+                    type: integer
+                  same:
+                    description: Inputs that must have been the same, such as a repository.
+                      Only a digest of them is kept.
+                    items:
+                      type: string
+                    type: array
+                  within:
+                    description: The age past which an episode is not shown.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                required:
+                - episodes
+                type: object
               mission:
                 description: What the job is for.
                 nullable: true
@@ -800,7 +850,8 @@ spec:
                   type: object
                 type: array
               worker:
-                description: What does the job, unless the node names another.
+                description: 'What does the job, unless the node names another. Default:
+                  one from the workflow''s `routing`.'
                 nullable: true
                 properties:
                   apiKeyRef:
@@ -1861,6 +1912,12 @@ spec:
                       login:
                         description: Agents may use the owner's own logins.
                         type: boolean
+                      programs:
+                        description: The `program` nodes that it serves with a command
+                          of its own, as `NAME@VERSION`.
+                        items:
+                          type: string
+                        type: array
                       publish:
                         description: Effects may run.
                         type: boolean
@@ -2148,6 +2205,11 @@ spec:
                 items:
                   description: A change to who does a run's agent work.
                   properties:
+                    candidate:
+                      description: 'For roles that take their worker from a `routing`
+                        pool: the name of the one to take.'
+                      nullable: true
+                      type: string
                     effort:
                       description: How hard a model reasons.
                       enum:
@@ -2796,6 +2858,97 @@ spec:
                       nullable: true
                       pattern: ^sha256:[0-9a-f]{64}$
                       type: string
+                    routing:
+                      description: Which of the workflow's pool was given its latest
+                        attempt, and why.
+                      nullable: true
+                      properties:
+                        attempt:
+                          description: The number of the attempt.
+                          format: int64
+                          maximum: 4294967295
+                          minimum: 0
+                          type: integer
+                        basis:
+                          description: What decided.
+                          enum:
+                          - Explicit
+                          - Fallback
+                          - Trial
+                          - Evidence
+                          type: string
+                        candidate:
+                          description: The candidate. There is none if an explicit
+                            choice made a worker that the pool does not have.
+                          nullable: true
+                          type: string
+                        evidence:
+                          description: What was known of each candidate that has any
+                            results.
+                          items:
+                            description: How one candidate has done in one role.
+                            properties:
+                              accepted:
+                                description: How many of them were accepted.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 0
+                                type: integer
+                              candidate:
+                                description: The candidate.
+                                type: string
+                              costUsd:
+                                description: The mean cost of a result, where that
+                                  is known.
+                                nullable: true
+                                pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                                type: string
+                              fromSnapshot:
+                                description: Whether the figures are the snapshot's.
+                                  If not, they are the namespace's own.
+                                type: boolean
+                              latency:
+                                description: The mean time to a result, where that
+                                  is known.
+                                nullable: true
+                                pattern: ^([0-9]+(d|h|m|s|ms))+$
+                                type: string
+                              results:
+                                description: How many comparable results there are.
+                                format: int64
+                                maximum: 4294967295
+                                minimum: 0
+                                type: integer
+                            required:
+                            - accepted
+                            - candidate
+                            - results
+                            type: object
+                          type: array
+                        fallback:
+                          description: The pool's fallback.
+                          type: string
+                        reason:
+                          description: The same, in words.
+                          type: string
+                        shadow:
+                          description: The candidate that the policy would have chosen,
+                            if too few results counted too.
+                          nullable: true
+                          type: string
+                        snapshotAgeDays:
+                          description: How old the snapshot was, in whole days.
+                          format: int64
+                          maximum: 4294967295
+                          minimum: 0
+                          nullable: true
+                          type: integer
+                      required:
+                      - attempt
+                      - basis
+                      - fallback
+                      - reason
+                      type: object
                     runner:
                       description: The RunnerBinding of the paired machine that its
                         latest result came from.
@@ -3242,7 +3395,7 @@ spec:
               nodes:
                 description: The nodes, as a flat list.
                 items:
-                  description: One step. It has exactly one kind, from `task` to `effect`.
+                  description: One step. It has exactly one kind, from `task` to `program`.
                   properties:
                     agent:
                       description: Runs an AgentRole.
@@ -3858,7 +4011,8 @@ spec:
                       description: It needs nothing.
                       type: boolean
                     inside:
-                      description: The loop whose body it belongs to.
+                      description: The loop whose body it belongs to, or the program
+                        that may call it.
                       nullable: true
                       type: string
                     join:
@@ -4133,6 +4287,82 @@ spec:
                           nullable: true
                           pattern: ^([0-9]+(d|h|m|s|ms))+$
                           type: string
+                      type: object
+                    program:
+                      description: Your own code, which calls the nodes that are `inside`
+                        it.
+                      nullable: true
+                      properties:
+                        command:
+                          description: What starts it. No shell is implied. Leave
+                            it out if a paired machine serves it.
+                          items:
+                            type: string
+                          type: array
+                        env:
+                          description: Environment variables.
+                          items:
+                            description: An environment variable, with either `value`
+                              or `valueFrom`.
+                            properties:
+                              name:
+                                description: Its name.
+                                type: string
+                              value:
+                                description: Its value, as it stands.
+                                nullable: true
+                                type: string
+                              valueFrom:
+                                description: Where its secret value comes from.
+                                nullable: true
+                                properties:
+                                  secretKeyRef:
+                                    description: A key of a Secret in the run's namespace.
+                                    properties:
+                                      key:
+                                        description: The key in it.
+                                        type: string
+                                      name:
+                                        description: The Secret.
+                                        type: string
+                                      optional:
+                                        description: Whether the work may start without
+                                          it.
+                                        type: boolean
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                required:
+                                - secretKeyRef
+                                type: object
+                            required:
+                            - name
+                            type: object
+                          type: array
+                        image:
+                          description: The container image.
+                          nullable: true
+                          type: string
+                        keep:
+                          description: The values that it works out and remembers
+                            by itself stay on its paired machine.
+                          type: boolean
+                        name:
+                          description: 'The name that the code gives itself. Default:
+                            the node''s.'
+                          nullable: true
+                          type: string
+                        outputSchema:
+                          description: A JSON Schema that its outputs, as one object,
+                            must meet.
+                          x-kubernetes-preserve-unknown-fields: true
+                        version:
+                          description: The version of the code that a run keeps to
+                            its end.
+                          type: string
+                      required:
+                      - version
                       type: object
                     prompt:
                       description: One bounded agent call, with an inline prompt and
@@ -5444,6 +5674,296 @@ spec:
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
                 type: object
+              routing:
+                description: The workers for roles that have none, and how to choose
+                  among them. A subworkflow has its own.
+                nullable: true
+                properties:
+                  fallback:
+                    description: 'The candidate that runs until it and another have
+                      20 comparable results each. Default: the first.'
+                    nullable: true
+                    type: string
+                  maxAge:
+                    description: How long the snapshot, and each of the namespace's
+                      results, counts. Default 90d.
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
+                  policy:
+                    description: What to choose a worker by.
+                    enum:
+                    - Manual
+                    - Balanced
+                    - HighestReliability
+                    - LowestConsumption
+                    nullable: true
+                    type: string
+                  pool:
+                    description: The workers. Each must be able to run each role that
+                      has none.
+                    items:
+                      description: One worker of a pool.
+                      properties:
+                        name:
+                          description: Its name, unique in the pool.
+                          type: string
+                        worker:
+                          description: The worker, with its model and effort.
+                          properties:
+                            apiKeyRef:
+                              description: The Secret with the provider's key. Only
+                                the runner holds it.
+                              nullable: true
+                              properties:
+                                key:
+                                  description: 'The key in it. Default: `ANTHROPIC_API_KEY`,
+                                    `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider.'
+                                  nullable: true
+                                  type: string
+                                name:
+                                  description: The Secret.
+                                  type: string
+                                optional:
+                                  description: Whether the work may start without
+                                    it.
+                                  type: boolean
+                              required:
+                              - name
+                              type: object
+                            command:
+                              description: 'For `command` and `acp`: the program and
+                                its arguments. No shell is implied. For another native
+                                agent: a program in place of its own.'
+                              items:
+                                type: string
+                              type: array
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            endpoint:
+                              description: The base URL of a compatible API, with
+                                its version, such as `http://llm:8080/v1`.
+                              nullable: true
+                              type: string
+                            env:
+                              description: 'For a program: environment variables.'
+                              items:
+                                description: An environment variable, with either
+                                  `value` or `valueFrom`.
+                                properties:
+                                  name:
+                                    description: Its name.
+                                    type: string
+                                  value:
+                                    description: Its value, as it stands.
+                                    nullable: true
+                                    type: string
+                                  valueFrom:
+                                    description: Where its secret value comes from.
+                                    nullable: true
+                                    properties:
+                                      secretKeyRef:
+                                        description: A key of a Secret in the run's
+                                          namespace.
+                                        properties:
+                                          key:
+                                            description: The key in it.
+                                            type: string
+                                          name:
+                                            description: The Secret.
+                                            type: string
+                                          optional:
+                                            description: Whether the work may start
+                                              without it.
+                                            type: boolean
+                                        required:
+                                        - key
+                                        - name
+                                        type: object
+                                    required:
+                                    - secretKeyRef
+                                    type: object
+                                required:
+                                - name
+                                type: object
+                              type: array
+                            exitCodes:
+                              description: 'For `command`: the failure class of exit
+                                codes. Any other but 0 is Logic.'
+                              items:
+                                description: The failure class of one exit code.
+                                properties:
+                                  class:
+                                    description: The class that it means.
+                                    enum:
+                                    - Environment
+                                    - Retrieval
+                                    - Tests
+                                    - MergeConflict
+                                    - Timeout
+                                    - Budget
+                                    - Permission
+                                    - Scope
+                                    - Contract
+                                    - Logic
+                                    type: string
+                                  code:
+                                    description: The exit code.
+                                    format: int64
+                                    maximum: 255
+                                    minimum: 0
+                                    type: integer
+                                required:
+                                - class
+                                - code
+                                type: object
+                              type: array
+                            image:
+                              description: 'The container image. Default: the installation''s
+                                for this type. With no cluster, programs run on the
+                                machine itself.'
+                              nullable: true
+                              type: string
+                            login:
+                              description: 'For `claude-code` and `codex`: use the
+                                machine''s own subscription login. Cost is then only
+                                reported, not limited.'
+                              type: boolean
+                            model:
+                              description: The model's name at its provider.
+                              nullable: true
+                              type: string
+                            provider:
+                              description: A model API.
+                              enum:
+                              - anthropic
+                              - openai
+                              - gemini
+                              nullable: true
+                              type: string
+                            type:
+                              description: The kind of worker.
+                              enum:
+                              - command
+                              - model
+                              - claude-code
+                              - codex
+                              - antigravity
+                              - acp
+                              type: string
+                          required:
+                          - type
+                          type: object
+                      required:
+                      - name
+                      - worker
+                      type: object
+                    type: array
+                  snapshot:
+                    description: Measurements to go by until the namespace has its
+                      own.
+                    nullable: true
+                    properties:
+                      scores:
+                        description: One for each role and worker that was measured.
+                        items:
+                          description: How one worker did in one role. Give `candidate`,
+                            or `worker` with its `model` and `effort`.
+                          properties:
+                            accepted:
+                              description: How many of them were accepted.
+                              format: int64
+                              maximum: 4294967295
+                              minimum: 0
+                              type: integer
+                            candidate:
+                              description: The name of the worker in the pool.
+                              nullable: true
+                              type: string
+                            costUsd:
+                              description: The mean cost of a result, accepted or
+                                not.
+                              nullable: true
+                              pattern: ^[0-9]+(\.[0-9]{1,6})?$
+                              type: string
+                            effort:
+                              description: How hard a model reasons.
+                              enum:
+                              - low
+                              - medium
+                              - high
+                              nullable: true
+                              type: string
+                            latency:
+                              description: The mean time to a result.
+                              nullable: true
+                              pattern: ^([0-9]+(d|h|m|s|ms))+$
+                              type: string
+                            model:
+                              description: The worker's model.
+                              nullable: true
+                              type: string
+                            results:
+                              description: How many checked results there were.
+                              format: int64
+                              maximum: 4294967295
+                              minimum: 0
+                              type: integer
+                            role:
+                              description: 'The AgentRole. Default: any role that
+                                has no score of its own.'
+                              nullable: true
+                              type: string
+                            worker:
+                              description: A kind of worker.
+                              enum:
+                              - command
+                              - model
+                              - claude-code
+                              - codex
+                              - antigravity
+                              - acp
+                              nullable: true
+                              type: string
+                          required:
+                          - accepted
+                          - results
+                          type: object
+                        type: array
+                      source:
+                        description: Where its figures come from.
+                        nullable: true
+                        type: string
+                      takenAt:
+                        description: When it was measured.
+                        format: date-time
+                        type: string
+                      version:
+                        description: 'The version of this format: 1.'
+                        format: int64
+                        maximum: 4294967295
+                        minimum: 0
+                        type: integer
+                    required:
+                    - takenAt
+                    - version
+                    type: object
+                  trialPercent:
+                    description: The share of first attempts that goes to the least
+                      tried candidate, so that it gathers results. Default 0, at most
+                      50.
+                    format: int64
+                    maximum: 255
+                    minimum: 0
+                    nullable: true
+                    type: integer
+                type: object
               topUp:
                 description: Ask people for more when the envelope runs out, where
                   the run would otherwise fail.
@@ -6047,6 +6567,7 @@ rules:
   - remit.dev
   resources:
   - workflowruns/log
+  - agentroles/memory
   verbs:
   - get
 - apiGroups:
@@ -6133,6 +6654,7 @@ rules:
   - remit.dev
   resources:
   - workflowruns/log
+  - agentroles/memory
   verbs:
   - get
 - apiGroups:
@@ -6160,6 +6682,12 @@ rules:
   - workflows/events
   verbs:
   - create
+- apiGroups:
+  - remit.dev
+  resources:
+  - agentroles/memory
+  verbs:
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -6303,6 +6831,7 @@ rules:
   - remit.dev
   resources:
   - workflowruns/log
+  - agentroles/memory
   verbs:
   - get
 - apiGroups:
