@@ -6,6 +6,7 @@
 mod admission;
 mod agents;
 mod approvals;
+mod assistant;
 mod browser;
 mod budgets;
 mod cancelling;
@@ -18,6 +19,7 @@ mod contracts;
 mod data;
 mod disruptions;
 mod effects;
+mod episodes;
 mod examples;
 mod exposure;
 mod faults;

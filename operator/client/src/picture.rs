@@ -1,5 +1,7 @@
 //! What a drawing shows, whatever its notation. Each label is one short line that is safe for a terminal.
 
+pub mod tree;
+
 use anyhow::{Context, Result};
 use remit_api::{Approval, Delay, Fuse, Join, JoinMode, Loop, Node, OnFailure, Wait, clip};
 use remit_engine::{Edge, EdgeKind, Outline, Plan};
@@ -153,6 +155,7 @@ fn subject(node: &Node) -> Option<String> {
         Node { agent: Some(agent), .. } => Some(agent.role.clone()),
         Node { supervisor: Some(supervisor), .. } => Some(supervisor.role.clone()),
         Node { subworkflow: Some(call), .. } => Some(call.workflow.clone()),
+        Node { program: Some(program), .. } => Some(format!("version {}", program.version)),
         Node { branch: Some(branch), .. } => branch.judge.as_ref().map(|judge| format!("by {judge}")),
         Node { effect: Some(effect), .. } => Some(format!("on {}", effect.allowed_hosts.join(", "))),
         Node { repeat: Some(repeat), .. } => extent(repeat),
