@@ -38,6 +38,7 @@ mod restarts;
 mod retention;
 mod retries;
 mod rights;
+mod routing;
 mod runners;
 mod soak;
 mod status;

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use macro_rules_attribute::apply;
 
-use crate::{Digest, Failure, Json, NodeStatus, Supervision, Usd};
+use crate::{Digest, Failure, Json, NodeStatus, Route, Supervision, Usd};
 
 /// All of which a run's status shows only a window.
 #[apply(record)]
@@ -35,6 +35,8 @@ pub struct Attempt {
     pub number: u32,
     /// When it began to wait for an executor.
     pub started_at: Timestamp,
+    /// Which of the workflow's pool was given it, and why.
+    pub routing: Option<Box<Route>>,
     /// When it ended.
     pub finished_at: Option<Timestamp>,
     /// Why it failed.

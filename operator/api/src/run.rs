@@ -68,6 +68,8 @@ pub struct Override {
     pub node: Option<String>,
     /// Another worker. It needs `node`, which must not be required.
     pub worker: Option<Worker>,
+    /// For roles that take their worker from a `routing` pool: the name of the one to take.
+    pub candidate: Option<String>,
     /// Another model, for workers that have one.
     pub model: Option<String>,
     /// Another effort, for workers that have one.

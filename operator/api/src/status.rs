@@ -6,7 +6,7 @@ use macro_rules_attribute::apply;
 
 use crate::{
     Approvers, Artifact, CapabilityStatus, CriterionResult, DecisionAction, DecisionRecord, Digest, Envelope, Failure,
-    Json, NodePath, Notify, Usage, Usd,
+    Json, NodePath, Notify, Route, Usage, Usd,
 };
 
 /// Where a run or a node stands.
@@ -197,6 +197,8 @@ pub struct NodeStatus {
     /// How many attempts it has had.
     #[serde(default)]
     pub attempts: u32,
+    /// Which of the workflow's pool was given its latest attempt, and why.
+    pub routing: Option<Box<Route>>,
     /// The RunnerBinding of the paired machine that its latest result came from.
     pub runner: Option<String>,
     /// The outputs that are kept there.

@@ -54,7 +54,8 @@ fn attempts(sightings: Vec<Sighting>) -> Vec<Attempt> {
         // One step may end an attempt and start the next.
         for number in attempts.last().map_or(1, |last| last.number)..=status.attempts {
             if attempts.last().is_none_or(|last| last.number < number) {
-                attempts.push(Attempt { number, started_at: time, ..Attempt::default() });
+                let routing = status.routing.clone().filter(|it| it.attempt == number);
+                attempts.push(Attempt { number, started_at: time, routing, ..Attempt::default() });
             }
             let has_ended = number < status.attempts || !is_live;
             let Some(attempt) = attempts.last_mut().filter(|it| has_ended && it.finished_at.is_none()) else {

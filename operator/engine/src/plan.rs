@@ -1,7 +1,7 @@
 //! A compiled workflow, with all that it names.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{Arc, OnceLock},
 };
 
@@ -108,6 +108,8 @@ pub(crate) struct Graph {
     pub workspace: Option<Workspace>,
     pub placement: Option<Placement>,
     pub desk: Option<Desk>,
+    /// The names in its pool, and in its subworkflows'.
+    pub candidates: BTreeSet<String>,
     pub outputs: BTreeMap<String, Expr>,
     pub verdict: Option<Expr>,
     pub reviewers: Option<Approvers>,

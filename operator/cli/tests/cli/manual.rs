@@ -31,7 +31,9 @@ fn every_yaml_example_is_valid_and_passes_its_tests() {
 
 #[test]
 fn the_whole_manifests_among_other_examples_are_valid() {
-    for page in ["agents", "memory", "notifications", "permissions", "runners", "tools", "triggers", "workspaces"] {
+    for page in
+        ["agents", "memory", "notifications", "permissions", "routing", "runners", "tools", "triggers", "workspaces"]
+    {
         let examples = blocks(&format!("docs/{page}.md"), "yaml");
         let whole: Vec<_> = examples.into_iter().filter(|example| example.starts_with("apiVersion:")).collect();
         let sandbox = Sandbox::new();

@@ -18,6 +18,7 @@ mod pinning;
 mod prospects;
 mod random;
 mod restarts;
+mod routing;
 mod size;
 mod summaries;
 mod sweeps;

@@ -75,7 +75,9 @@ impl Staff {
                 check: Some("verdict != 'CHOOSE' || outputs.?choice.orValue('').trim() != ''".to_owned()),
             });
         }
-        Self::new(&self.name, *role, self.skills, self.worker)
+        let mut staff = Self::new(&self.name, *role, self.skills, self.worker);
+        staff.seat = self.seat;
+        staff
     }
 
     /// What it gave as the reason for the move that it has just made at `site`.

@@ -15,6 +15,7 @@ mod placement;
 mod programs;
 mod questions;
 mod recovery;
+mod routing;
 mod sim;
 mod triggers;
 mod waits;
