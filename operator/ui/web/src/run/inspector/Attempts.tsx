@@ -6,6 +6,7 @@ import { Ago, Elapsed } from "../../components/Time";
 import { count, dollars } from "../../format/numbers";
 import { FailureText } from "../Outcome";
 import { useDetail } from "./detail";
+import { routeFacts } from "./route";
 
 export function Attempts({ status }: { status: NodeStatus }) {
   return (
@@ -22,7 +23,7 @@ export function Attempts({ status }: { status: NodeStatus }) {
 }
 
 function Entry({ attempt }: { attempt: Attempt }) {
-  const { number, startedAt, finishedAt, failure, verdict, receipt, tokens, costUsd } = attempt;
+  const { number, startedAt, finishedAt, failure, verdict, receipt, tokens, costUsd, routing } = attempt;
   return (
     <li className="stack tight">
       <div className="row">
@@ -33,6 +34,7 @@ function Entry({ attempt }: { attempt: Attempt }) {
       <Facts
         facts={{
           [finishedAt ? "Took" : "So far"]: <Elapsed from={startedAt} to={finishedAt} />,
+          ...routeFacts(routing),
           Verdict: verdict,
           Tokens: tokens ? count(tokens) : undefined,
           Cost: Number(costUsd) > 0 && dollars(costUsd ?? 0),

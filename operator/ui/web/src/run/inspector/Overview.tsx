@@ -12,6 +12,7 @@ import { waitsForPerson } from "../attention";
 import { useWatched } from "../context";
 import { Criteria, Decisions, FailureText } from "../Outcome";
 import { Iterations } from "./Iterations";
+import { routeFacts } from "./route";
 
 const bases = {
   Metered: "metered",
@@ -75,6 +76,7 @@ function factsOf(status: NodeStatus, declared: GraphNode | undefined) {
     [finishedAt ? "Took" : "So far"]: startedAt && <Elapsed from={startedAt} to={finishedAt} />,
     Tokens: status.tokens ? count(status.tokens) : undefined,
     Cost: Number(costUsd) > 0 && `${dollars(costUsd ?? 0)}${costBasis ? `, ${bases[costBasis]}` : ""}`,
+    ...routeFacts(status.routing),
     Runner: status.runner,
     "Kept there": status.kept?.join(", "),
     Commit: status.commit && <Digest value={status.commit} />,

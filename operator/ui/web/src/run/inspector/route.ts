@@ -1,0 +1,13 @@
+import type { NodeStatus } from "../../api/types";
+
+/** Which of the workflow's pool was given an attempt, and why. */
+export function routeFacts(route: NodeStatus["routing"]): Record<string, string | null | undefined> {
+  if (!route) return {};
+  const { candidate, reason, shadow, fallback, snapshotAgeDays: days } = route;
+  return {
+    "Routed to": `${candidate ?? "A worker outside the pool"}: ${reason}`,
+    "In shadow": shadow,
+    Fallback: fallback,
+    Snapshot: days == null ? undefined : `${days} ${days === 1 ? "day" : "days"} old`,
+  };
+}
