@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use remit_tests::{
+    drafts::{drafted, example},
     git::{GitServer, READ_TOKEN},
     model::Reply,
 };
@@ -26,7 +27,8 @@ fn play(project: &Project, spec: &str, variables: &[(&str, &str)]) {
 #[test]
 #[ignore = "needs the test cluster"]
 fn an_author_draws_and_runs_a_workflow_which_only_an_approver_approves() {
-    play(&Project::new(), "authoring", &[]);
+    let (_model, endpoint) = model([drafted(&example())]);
+    play(&Project::new(), "authoring", &[("REMIT_TEST_MODEL", &endpoint)]);
 }
 
 #[test]

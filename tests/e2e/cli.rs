@@ -152,3 +152,19 @@ fn a_suspended_run_starts_nothing_until_it_is_resumed() {
     run.reaches(Phase::Succeeded);
     assert_eq!(project.witness.visits(), ["first", "second"]);
 }
+
+#[test]
+#[ignore = "needs the test cluster"]
+fn the_doctor_says_what_a_person_may_do_and_what_is_not_ready() {
+    let project = Project::new();
+    project.workflow("lonely", "{nodes: [{name: work, agent: {role: absent}}]}");
+    project.admin.kubectl("wait workflow/lonely --for condition=Ready=False --timeout 2m").ok();
+    let found = project.member("ada", "approver", &[]).remit(&["doctor"]).ok();
+    assert_has(
+        &found,
+        &["✓ cluster: Kubernetes v1.", "may read runs, decide\n", "✓ operator", "Workflow lonely", "absent"],
+    );
+
+    let found = project.admin.person("nobody", &[]).remit(&["doctor"]).exits(1).stdout;
+    assert_has(&found, &["✗ rights", "remit-viewer"]);
+}

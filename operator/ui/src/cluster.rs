@@ -7,12 +7,9 @@ use futures::{
     StreamExt as _, TryStreamExt as _,
     stream::{self, BoxStream},
 };
-use k8s_openapi::api::{
-    authentication::v1::SelfSubjectReview,
-    authorization::v1::{ResourceAttributes, SelfSubjectAccessReview},
-};
+use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
-    Api, Client, Resource as _,
+    Api, Client,
     api::{ListParams, PartialObjectMeta, PostParams},
     runtime::watcher,
 };
@@ -51,8 +48,8 @@ impl ClusterAccount {
     }
 
     async fn if_readable(&self, namespace: String) -> Result<Option<String>> {
-        let is_readable =
-            self.mode == Mode::Kubeconfig || may(&self.client, "list", "workflowruns", &namespace).await?;
+        let is_readable = self.mode == Mode::Kubeconfig
+            || Cluster::new(self.client.clone(), namespace.clone()).may("list", "workflowruns").await?;
         Ok(is_readable.then_some(namespace))
     }
 }
@@ -91,19 +88,6 @@ pub async fn identity_of(client: &Client) -> Result<Identity> {
     let user = review.status.and_then(|status| status.user_info).unwrap_or_default();
     let (username, groups) = (user.username.unwrap_or_default(), user.groups.unwrap_or_default());
     Ok(Identity { username, groups, authenticated: true })
-}
-
-async fn may(client: &Client, verb: &str, resource: &str, namespace: &str) -> Result<bool> {
-    let mut review = SelfSubjectAccessReview::default();
-    review.spec.resource_attributes = Some(ResourceAttributes {
-        verb: Some(verb.to_owned()),
-        group: Some(WorkflowRun::group(&()).into()),
-        resource: Some(resource.to_owned()),
-        namespace: Some(namespace.to_owned()),
-        ..ResourceAttributes::default()
-    });
-    let answer = Api::<SelfSubjectAccessReview>::all(client.clone()).create(&PostParams::default(), &review).await?;
-    Ok(answer.status.is_some_and(|status| status.allowed))
 }
 
 /// Annotations may take 256 KiB in all, and a later `kubectl apply` puts a copy of the whole spec among them.
@@ -188,7 +172,7 @@ impl Site for Cluster {
     }
 
     async fn may_decide(&self) -> Result<bool> {
-        may(self.client(), "create", "decisions", self.namespace()).await
+        Ok(self.may("create", "decisions").await?)
     }
 
     async fn decide(&self, decision: DecisionSpec) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Says what keeps the machine from taking work, and how to put it right.
+//! Says what keeps the machine from doing work, and how to put it right.
 
 use std::{fmt::Display, os::unix::fs::PermissionsExt as _};
 
@@ -36,7 +36,7 @@ pub struct Finding {
 pub enum Health {
     /// Nothing is wrong.
     Good,
-    /// The machine can take work, but perhaps not all that is meant for it, or not now.
+    /// Work can be done, but perhaps not all, or not now.
     Doubtful,
     /// It cannot.
     Bad,
@@ -57,6 +57,21 @@ pub async fn examine(runner: &Runner) -> Vec<Finding> {
         Err(error) => report.add("pairing", Health::Bad, error, None),
     }
     report.machine(&policy).await;
+    report.0
+}
+
+/// Whether this machine has what workers need, paired or not.
+pub async fn examine_machine() -> Vec<Finding> {
+    let (survey, mut report) = (Survey::take().await, Report::default());
+    match &survey.isolation {
+        Some(isolation) => report.good("isolation", isolation),
+        None => report.doubt(
+            "isolation",
+            "none, so an agent runs only if its role sets permissions.unconfined",
+            "use Linux 6.7 or later with Landlock on",
+        ),
+    }
+    report.programs(&survey).await;
     report.0
 }
 
@@ -135,17 +150,21 @@ impl Report {
                 "use Linux 6.7 or later with Landlock on, or accept that with `unconfined: true` in the policy",
             ),
         }
-        for agent in &survey.agents {
-            self.good("agents", format!("{} {}", agent.kind, agent.version));
-        }
-        for (kind, error) in &survey.broken {
-            self.doubt("agents", format!("{kind}: {error:#}"), "install it again");
-        }
         let is_there = |kind: WorkerKind| {
             survey.agents.iter().any(|it| it.kind == kind) || survey.broken.iter().any(|it| it.0 == kind)
         };
         for (kind, program) in PROGRAMS.into_iter().filter(|it| grants.workers.contains(&it.0) && !is_there(it.0)) {
             self.doubt("agents", format!("the policy allows {kind}, and `{program}` is not on PATH"), "install it");
+        }
+        self.programs(&survey).await;
+    }
+
+    async fn programs(&mut self, survey: &Survey) {
+        for agent in &survey.agents {
+            self.good("agents", format!("{} {}", agent.kind, agent.version));
+        }
+        for (kind, error) in &survey.broken {
+            self.doubt("agents", format!("{kind}: {error:#}"), "install it again");
         }
         match version_of("git").await {
             Ok(Some(version)) => self.good("git", version),

@@ -25,7 +25,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 pub use self::{
-    doctor::{Finding, Health},
+    doctor::{Finding, Health, examine_machine},
     link::Revoked,
     pairing::Invitation,
     served::Served,

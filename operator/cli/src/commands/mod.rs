@@ -7,6 +7,7 @@ mod completions;
 mod control;
 mod dashboard;
 mod decide;
+mod doctor;
 mod draft;
 mod drive;
 mod emit;
@@ -39,6 +40,8 @@ use crate::Exit;
 pub enum Command {
     /// Write a first workflow, with its role and its tests
     Init(init::Init),
+    /// Check this machine and the cluster, and say how to fix each fault
+    Doctor(doctor::Doctor),
     /// Run a workflow on this machine, with no cluster
     Run(run::Run),
     /// Check manifests as admission would
@@ -108,6 +111,7 @@ impl Command {
     pub async fn execute(self) -> Result<Exit> {
         match self {
             Self::Init(command) => command.execute(),
+            Self::Doctor(command) => Box::pin(command.execute()).await,
             Self::Run(command) => command.execute().await,
             Self::Lint(command) => command.execute(),
             Self::Test(command) => command.execute(),

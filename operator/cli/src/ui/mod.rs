@@ -2,6 +2,7 @@
 
 pub mod advice;
 pub mod explanation;
+pub mod findings;
 mod markdown;
 pub mod progress;
 pub mod prompt;

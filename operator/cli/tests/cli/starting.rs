@@ -23,6 +23,18 @@ fn what_init_writes_passes_lint_and_its_tests_and_runs() {
 }
 
 #[test]
+fn the_doctor_does_without_a_cluster_and_names_what_is_broken() {
+    let sandbox = Sandbox::new();
+    sandbox.remit("doctor").exits(0).says("✓ git: git version").says("! cluster: no cluster is configured");
+    sandbox.remit("doctor --local").exits(0).says("✓ state").omits("cluster");
+    assert!(!sandbox.path("state").exists());
+    sandbox.remit("doctor --kubeconfig absent").exits(1).says("✗ cluster").says("absent");
+
+    sandbox.write("state/config.yaml", "price: {}");
+    sandbox.remit("doctor --local").exits(1).says("✗ state").says("config.yaml").says("prices");
+}
+
+#[test]
 fn init_writes_nothing_where_one_of_its_files_is() {
     let sandbox = Sandbox::new();
     sandbox.write("mine/test.yaml", "mine");

@@ -10,7 +10,10 @@ use std::{future::ready, pin::pin, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail};
 use futures::{Stream, StreamExt, TryStreamExt, stream};
-use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::{
+    NamespaceResourceScope,
+    api::authorization::v1::{ResourceAttributes, SelfSubjectAccessReview},
+};
 use kube::{
     Api, Client, Resource, ResourceExt,
     api::{ListParams, Patch, PatchParams, PostParams},
@@ -102,6 +105,21 @@ impl Cluster {
                 self.record(name, uid).await.with_context(absent)
             }
         }
+    }
+
+    /// Whether the user may do that to a resource of Remit's here.
+    pub async fn may(&self, verb: &str, resource: &str) -> Result<bool> {
+        let mut review = SelfSubjectAccessReview::default();
+        review.spec.resource_attributes = Some(ResourceAttributes {
+            verb: Some(verb.to_owned()),
+            group: Some(WorkflowRun::group(&()).into()),
+            resource: Some(resource.to_owned()),
+            namespace: Some(self.namespace.clone()),
+            ..ResourceAttributes::default()
+        });
+        let reviews = Api::<SelfSubjectAccessReview>::all(self.client.clone());
+        let answer = reviews.create(&PostParams::default(), &review).await.map_err(refusal)?;
+        Ok(answer.status.is_some_and(|status| status.allowed))
     }
 
     /// Starts a run.

@@ -160,6 +160,25 @@ test("comments outlast a save, and another's change is shown and merged", async 
   await inspect(page, "workflows");
 });
 
+test("a draft lands in the editor unsaved, as one change", async ({ as }) => {
+  await run(variable("REMIT_BIN"), ["catalog", "install", "drafting"]);
+  const worker = { type: "model", model: "scripted", endpoint: variable("REMIT_TEST_MODEL") };
+  const patch = [{ op: "replace", path: "/spec/worker", value: worker }];
+  await kubectl(`patch agentrole drafting-supervisor --type json -p ${JSON.stringify(patch)}`);
+
+  const page = await as("eve", "/workflows/_new");
+  await button(page, "Draft").click();
+  await field(page, "Goal").fill("Write a release note, and post it once it is approved");
+  await button(page, "Draft it").click();
+  await expect(page.getByRole("dialog")).toContainText("passed: the revised note is posted");
+  await inspect(page, "draft");
+  await button(page, "Put it in the editor").click();
+  await expect(box(page, "review")).toBeVisible();
+  await expect(get("workflow notes")).rejects.toThrow("NotFound");
+  await button(page, "Undo").click();
+  await expect(box(page, "review")).toHaveCount(0);
+});
+
 test("a catalog's role is edited, compared and reset", async ({ as }) => {
   await run(variable("REMIT_BIN"), ["catalog", "install", "announce"]);
   const page = await as("eve", "/roles");

@@ -1,6 +1,5 @@
 //! `remit runner`: two commands for the cluster, and the rest for a machine, which needs no kubeconfig.
 
-mod doctor;
 mod list;
 mod machine;
 mod pair;
@@ -10,7 +9,7 @@ mod unit;
 use anyhow::Result;
 use remit_runner::daemon::Runner;
 
-use crate::{Exit, local::Home};
+use crate::{Exit, local::Home, ui};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -41,7 +40,7 @@ impl Command {
             Self::Run(command) => command.execute(this_machine()?).await,
             Self::Drain(command) => command.execute(&this_machine()?).await,
             Self::Rotate => machine::rotate(&this_machine()?).await,
-            Self::Doctor => doctor::examine(&this_machine()?).await,
+            Self::Doctor => ui::findings::print(&this_machine()?.examine().await),
             Self::Service(command) => command.execute(),
         }
     }

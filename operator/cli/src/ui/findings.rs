@@ -1,13 +1,14 @@
+//! What a doctor found.
+
 use anyhow::Result;
 use console::style;
-use remit_runner::daemon::{Finding, Health, Runner};
+use remit_runner::daemon::{Finding, Health};
 
 use crate::{Exit, ui};
 
-/// Fails if anything keeps the machine from taking work. A doubt does not.
-pub async fn examine(runner: &Runner) -> Result<Exit> {
-    let findings = runner.examine().await;
-    for Finding { subject, detail, remedy, health } in &findings {
+/// A fault fails the command. A doubt does not.
+pub fn print(findings: &[Finding]) -> Result<Exit> {
+    for Finding { subject, detail, remedy, health } in findings {
         let mark = match health {
             Health::Good => style("✓").green(),
             Health::Doubtful => style("!").yellow(),
