@@ -68,13 +68,18 @@ impl Pool {
             findings.require(score.accepted <= score.results, &at.key("accepted"), "is more than `results`");
             let is_new = seen.insert((role, candidate, worker, model, effort));
             findings.require(is_new, &at, "an earlier score is for the same role and worker");
-            if candidate.is_none() && self.candidates.iter().filter(|it| is_of(score, it)).count() > 1 {
-                findings.error(&at, "fits several of the pool; give `candidate`");
+            // It may be of a role that has its own worker, and so be of no concern to the pool.
+            if self.is_ambiguous(score) {
+                findings.warn(&at, "fits several of the pool, and counts for none; give `candidate`");
             }
         }
         if !scores.iter().any(|score| self.candidates.iter().any(|it| is_of(score, it))) {
             findings.warn(&at.key("scores"), "has none for any candidate of the pool");
         }
+    }
+
+    fn is_ambiguous(&self, score: &Score) -> bool {
+        self.candidates.iter().filter(|it| is_of(score, it)).count() > 1
     }
 
     fn position(&self, name: &str) -> Result<usize, String> {
@@ -103,7 +108,7 @@ impl Pool {
 
     /// What the snapshot says of the candidate in the role, or else in any role.
     pub(super) fn score(&self, role: &str, candidate: &Candidate) -> Option<Measurement> {
-        let scores = self.snapshot.iter().flat_map(|it| &it.scores);
+        let scores = self.snapshot.iter().flat_map(|it| &it.scores).filter(|it| !self.is_ambiguous(it));
         let scores = scores.filter(|it| is_of(it, candidate) && it.role.as_ref().is_none_or(|it| it == role));
         let &Score { results, accepted, cost_usd, latency, .. } =
             scores.max_by_key(|it| (it.role.is_some(), it.candidate.is_some()))?;

@@ -117,3 +117,12 @@ fn supervisors_and_repair_roles_are_routed_too() {
     sim.fail("build", Logic, "broken");
     assert_eq!([gist(&sim, "lead"), gist(&sim, "build:repair")], ["b by Evidence"; 2]);
 }
+
+#[test]
+fn a_score_that_fits_several_candidates_counts_for_none() {
+    let pool = "[{name: a, worker: {type: command, command: [a]}}, {name: b, worker: {type: command, command: [b]}}]";
+    let snapshot =
+        "{version: 1, takenAt: '2030-01-01T00:00:00Z', scores: [{worker: command, results: 20, accepted: 9}]}";
+    let sim = Sim::new(&format!("{{routing: {{pool: {pool}, snapshot: {snapshot}}}, nodes: [{NODE}]}}"));
+    assert!(sim.node("work").routing.unwrap().evidence.is_empty());
+}
