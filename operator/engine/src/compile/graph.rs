@@ -93,6 +93,12 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
 
     let mut nodes: Vec<Node> = built.into_iter().collect::<Option<_>>()?;
     nodes.shrink_to_fit();
+    // Each role that the pool serves holds a share of it.
+    if pool.as_ref().is_some_and(|pool| Arc::strong_count(pool) == 1) {
+        compiler
+            .findings
+            .warn(&at.key("routing"), "routes nothing: it serves only this workflow's roles that have no worker");
+    }
     let calls =
         nodes.iter().filter_map(|node| if let Kind::Subworkflow(call) = &node.kind { Some(call) } else { None });
     let own = pool.iter().flat_map(|pool| &pool.candidates).map(|candidate| &candidate.name);

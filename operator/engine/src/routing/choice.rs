@@ -19,7 +19,7 @@ pub struct Vacancy<'a> {
     pub explicit: Option<(Worker, &'static str)>,
     /// The candidate whose environment has just failed the instance.
     pub unavailable: Option<&'a str>,
-    /// From 0 to 99, evenly over instances.
+    /// Spread evenly over instances.
     pub lot: u32,
     pub now: Timestamp,
 }
@@ -85,14 +85,14 @@ impl Vacancy<'_> {
         }
     }
 
-    /// The other candidate with the fewest results here or, of equals, the one that was tried longest ago.
+    /// Drawn by lot. If the least tried went first, one that is out of reach and gains no results would get every trial.
     fn on_trial(&self, usual: &str) -> Option<&str> {
-        if self.attempt > 1 || self.lot >= u32::from(self.pool.trial_percent) {
+        if self.attempt > 1 || self.lot % 100 >= u32::from(self.pool.trial_percent) {
             return None;
         }
-        let others = self.pool.candidates.iter().filter(|it| it.name != usual);
-        let tried = |it: &&Candidate| (self.own(it).results, self.results.latest(series(self.definition, &it.worker)));
-        others.min_by_key(tried).map(|it| it.name.as_str())
+        let mut others = self.pool.candidates.iter().map(|it| it.name.as_str()).filter(|&name| name != usual);
+        let place = (self.lot as usize / 100).checked_rem(self.pool.candidates.len() - 1)?;
+        others.nth(place)
     }
 
     /// The namespace's figures once they are enough, and until then those with more results behind them. The two are

@@ -63,7 +63,7 @@ impl Results {
         self.0.is_empty()
     }
 
-    pub(super) fn latest(&self, series: Digest) -> Option<Timestamp> {
+    fn latest(&self, series: Digest) -> Option<Timestamp> {
         self.0.get(&series)?.last().map(|(_, outcome)| outcome.at)
     }
 
@@ -71,12 +71,15 @@ impl Results {
     pub(super) fn measure(&self, series: Digest, candidate: &str, counts: impl Fn(Timestamp) -> bool) -> Measurement {
         let outcomes = self.0.get(&series).into_iter().flatten().map(|(_, it)| it).filter(|it| counts(it.at));
         let outcomes: Vec<&Outcome> = outcomes.collect();
+        // Even a worker with no price is known to have spent nothing when it fails at once, which does not make it free.
+        let is_priced = outcomes.iter().any(|it| it.accepted && it.cost_usd.is_some());
+        let costs = outcomes.iter().filter_map(|it| it.cost_usd).filter(|_| is_priced);
         Measurement {
             candidate: candidate.to_owned(),
             from_snapshot: false,
             results: outcomes.iter().map(|_| 1).sum(),
             accepted: outcomes.iter().map(|it| u32::from(it.accepted)).sum(),
-            cost_usd: mean(outcomes.iter().filter_map(|it| it.cost_usd).map(Usd::as_micros)).map(Usd::from_micros),
+            cost_usd: mean(costs.map(Usd::as_micros)).map(Usd::from_micros),
             latency: mean(outcomes.iter().map(|it| it.millis.into())).map(Duration::from_millis),
         }
     }

@@ -83,7 +83,7 @@ impl Seat {
             attempt: site.slot.get().status.attempts + 1,
             explicit,
             unavailable: failure.and(route_at(site)).and_then(|it| it.candidate.as_deref()),
-            lot: lot.as_bytes().iter().fold(0, |rest, &byte| (rest * 256 + u32::from(byte)) % 100),
+            lot: u32::from_be_bytes(std::array::from_fn(|index| lot.as_bytes()[index])),
             now: site.slot.now(),
         };
         site.slot.edit().status.routing = Some(Box::new(vacancy.fill()));
@@ -93,7 +93,9 @@ impl Seat {
     pub fn note(&self, site: &mut Site, staff: &Staff, report: &Report, claimed_at: Timestamp) {
         let candidate = route_at(site).and_then(|it| self.pool.named(it.candidate.as_ref()?).ok());
         let failure = report.failure.clone().or_else(|| verdict_failure(&staff.contract, report.verdict.as_deref()));
-        let counts = failure.as_ref().is_none_or(|it| !NOT_ITS_DOING.contains(&it.class));
+        // A wrong key or an empty account stops a worker before its first token.
+        let was_shut_out = |class| class == FailureClass::Permission && report.spend.tokens == Some(0);
+        let counts = failure.as_ref().is_none_or(|it| !NOT_ITS_DOING.contains(&it.class) && !was_shut_out(it.class));
         let Some(candidate) = candidate.filter(|_| counts) else { return };
         let at = site.slot.now();
         let outcome = Outcome {

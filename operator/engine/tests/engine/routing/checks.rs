@@ -53,7 +53,7 @@ fn a_roles_bounds_must_hold_for_every_candidate() {
         {verdicts: [{name: OK}], requires: {capabilities: [WriteFiles], strict: true}} => candidate b cannot run AgentRole it: requires has WriteFiles
         {verdicts: [{name: OK}], permissions: {cluster: [{resources: [pods], verbs: [list]}]}} => only its own worker may run it
         {verdicts: [{name: OK}], budget: {maxCostUsd: '1000000'}} => envelope.maxCostUsd
-        {permissions: {tools: {deny: [shell]}}, worker: {type: codex, model: own}} =>
+        {permissions: {tools: {deny: [shell]}}, worker: {type: codex, model: own}} => spec.routing: routes nothing
         ",
         |role| findings(MIXED, role),
     );

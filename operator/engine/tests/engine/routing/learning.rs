@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use remit_api::{Digest, Failure, FailureClass, RouteBasis, Usd, protocol::Spend};
 use remit_engine::{Library, Limits, Report};
@@ -123,4 +123,37 @@ fn only_fresh_checked_results_of_the_same_role_and_worker_count() {
     assert_eq!(counts(&sim, &edited), [0; 0]);
     sim.pass("91d");
     assert_eq!(counts(&sim, &library), [0; 0]);
+}
+
+#[test]
+fn neither_a_refused_key_nor_a_free_failure_is_taken_for_a_measurement() {
+    let library = one_node("Balanced");
+    let failed =
+        |class| Report { failure: Some(Failure::new(class, "no")), spend: Spend::NOTHING, ..Report::default() };
+    let unpriced = Report { spend: Spend { tokens: Some(900), ..Spend::default() }, ..Report::default() };
+    let mut sim = first(&library);
+    for report in [failed(FailureClass::Permission), failed(FailureClass::Logic), unpriced] {
+        sim.report("work", report);
+        sim = sim.then(&library, "{}");
+    }
+    let measured = route(&sim, "work").evidence.remove(0);
+    assert_eq!((measured.results, measured.accepted, measured.cost_usd), (2, 1, None));
+}
+
+#[test]
+fn a_candidate_that_is_out_of_reach_does_not_take_every_trial() {
+    let body = "{name: work, inside: each, onFailure: Continue, agent: {role: idle}, recovery: [{retry: {max: 0}}]}";
+    let nodes = format!("[{{name: each, loop: {{count: 40}}}}, {body}]");
+    let routing = format!("{{{}, trialPercent: 50}}", pool(&["usual", "down", "up"]));
+    let (mut sim, mut tried) = (Sim::new(&format!("{{routing: {routing}, nodes: {nodes}}}")), BTreeSet::new());
+    for _ in 0..40 {
+        let node = sim.live();
+        let name = route(&sim, &node).candidate.unwrap();
+        match name.as_str() {
+            "down" => sim.fail(&node, FailureClass::Environment, "the provider is down"),
+            _ => sim.ok(&node),
+        }
+        tried.insert(name);
+    }
+    assert_eq!(Vec::from_iter(tried), ["down", "up", "usual"]);
 }
