@@ -14,8 +14,9 @@ static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let forms = [
         r"-----BEGIN [A-Z ]*PRIVATE KEY(?s:.*)",
         r"(?-u:\b)(?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|eyJ)[A-Za-z0-9_.-]{12,}",
-        r"(?i-u:bearer) [A-Za-z0-9_.~+/=-]{16,}",
-        r#"(?i-u:password|passwd|secret|token|api[_-]?key)["']? ?[:=] ?["']?[!#-&(-~]{6,}"#,
+        r"(?-u:\b)(?:hf|npm)_[A-Za-z0-9]{30,}",
+        r"(?i-u:bearer|authorization: basic) [A-Za-z0-9_.~+/=-]{16,}",
+        r#"(?i-u:password|passwd|secret|token|(?:api|access|private|secret)[_-]?key)["']? ?[:=] ?["']?[!#-&(-~]{6,}"#,
         r"[!-.0-9;-~]+:[!-.0-?A-~]+@",
     ];
     Regex::new(&forms.join("|")).ok()
@@ -24,10 +25,10 @@ static CREDENTIAL: LazyLock<Option<Regex>> = LazyLock::new(|| {
 /// The start of `text` on one line, less anything that has the form of a credential.
 pub fn excerpt(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(MAX_READ_BYTES)];
-    let masked = CREDENTIAL.as_ref().map(|it| it.replace_all(start, "[redacted]")).unwrap_or_default();
     let words: Vec<&str> =
-        masked.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
-    clip(&words.join(" "), MAX_BYTES)
+        start.split(|c: char| c.is_whitespace() || c.is_control()).filter(|it| !it.is_empty()).collect();
+    let line = words.join(" ");
+    clip(&CREDENTIAL.as_ref().map(|it| it.replace_all(&line, "[redacted]")).unwrap_or_default(), MAX_BYTES)
 }
 
 #[cfg(test)]
@@ -42,6 +43,9 @@ mod tests {
             (format!("use sk-{filler} or ghp_{filler}"), "use [redacted] or [redacted]"),
             (format!("Authorization: Bearer {filler}"), "Authorization: [redacted]"),
             (r#"{"password":"opensesame","n":1}"#.to_owned(), r#"{"[redacted]","n":1}"#),
+            ("password:\t  opensesame".to_owned(), "[redacted]"),
+            (format!("AWS_SECRET_ACCESS_KEY={filler} SECRET_KEY = {filler}"), "AWS_SECRET_[redacted] [redacted]"),
+            (format!("-H 'Authorization: Basic {filler}'"), "-H '[redacted]'"),
             ("clone https://me:pass@example.com/a".to_owned(), "clone https://[redacted]example.com/a"),
             ("key -----BEGIN EC PRIVATE KEY-----\nabc".to_owned(), "key [redacted]"),
             ("the task-management-overview lacks a token".to_owned(), "the task-management-overview lacks a token"),

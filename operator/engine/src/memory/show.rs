@@ -13,18 +13,22 @@ pub const GUIDANCE: &str = "\n# Memory\n\n\
     Read each `outcome` first. An episode that did not succeed shows what went wrong or was left unfinished, and never \
     a way that works. Each entry under `failures` is a failure, whatever the outcome.\n";
 
-/// `input`, with the episodes if there are any.
+/// `input`, with the episodes if there are any. What it had under their name goes, so that nobody can pass that off as one.
 pub fn with_episodes<'e>(mut input: Value, episodes: impl Iterator<Item = &'e Episode>) -> Value {
     let shown: Vec<Value> = episodes.map(show).collect();
-    if let Some(fields) = input.as_object_mut().filter(|_| !shown.is_empty()) {
-        fields.insert(KEY.to_owned(), shown.into());
+    if let Some(fields) = input.as_object_mut() {
+        fields.retain(|name, _| name != KEY);
+        fields.extend((!shown.is_empty()).then(|| (KEY.to_owned(), shown.into())));
     }
     input
 }
 
 fn show(episode: &Episode) -> Value {
     let caution = match (episode.outcome, episode.reason) {
-        (Phase::Succeeded, _) => None,
+        (Phase::Succeeded, _) if episode.failures.iter().all(|it| it.recovered) => None,
+        (Phase::Succeeded, _) => {
+            Some("The run went on past a FAILURE that nobody mended. This work may have caused it.")
+        }
         (Phase::Failed, Some(_)) => Some("This run FAILED. It is no example of what works."),
         (Phase::Failed, None) => {
             Some("This role's work FAILED, though the run went on. It is no example of what works.")

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::Timestamp;
-use remit_api::{Decider, Episode, EpisodeDecision, EpisodeFailure, Failure, NodePath, NodeStatus, Phase, RunReason};
+use remit_api::{
+    Decider, DecisionAction, Episode, EpisodeDecision, EpisodeFailure, Failure, NodePath, NodeStatus, Phase, RunReason,
+};
 
 use super::{State, memory::Shown};
 use crate::memory::{Topic, excerpt};
@@ -38,10 +40,13 @@ impl State {
         topics.sort_by_cached_key(|(_, work)| work.iter().all(|(node, _)| node.phase == Phase::Succeeded));
 
         let reason = self.ledger.ending.as_ref().map(|ending| ending.reason);
+        let programs = self.instances.iter().filter(|(_, it)| it.history.is_some());
+        let programs: BTreeSet<&str> = programs.map(|(path, _)| path.as_str()).collect();
         let episodes = topics.into_iter().take(MAX_EPISODES).map(|((same, about), work)| {
             let iterations: BTreeSet<&str> = work.iter().flat_map(|(node, _)| iterations_around(&node.name)).collect();
-            // Another iteration of the role's own loop is about something else.
-            let loops: BTreeSet<&str> = iterations.iter().map(|it| loop_of(it)).collect();
+            // Another iteration of the role's own loop is about something else. Another call of its program may judge it.
+            let loops = iterations.iter().map(|it| loop_of(it)).filter(|it| !programs.contains(it));
+            let loops: BTreeSet<&str> = loops.collect();
             let is_near = |path: &NodePath| {
                 iterations_around(path).all(|it| iterations.contains(it) || !loops.contains(loop_of(it)))
             };
@@ -110,10 +115,21 @@ impl State {
         let failures = own.chain(others).take(MAX_FAILURES).map(|(node, Failure { class, message })| EpisodeFailure {
             node: node.name.clone(),
             class: *class,
-            message: excerpt(message),
+            message: excerpt(&self.without_names(message)),
             recovered: node.phase == Phase::Succeeded,
         });
         failures.collect()
+    }
+
+    /// A rejection's message names its author, and travels up to each loop, subworkflow and program around the gate.
+    fn without_names(&self, message: &str) -> String {
+        let rejections = self.nodes().flat_map(|node| &node.decisions).filter(|it| it.action == DecisionAction::Reject);
+        let names: BTreeSet<&str> = rejections.map(|it| it.by.as_str()).collect();
+        // Backwards, so that `anna` comes before `ann`.
+        names
+            .iter()
+            .rev()
+            .fold(message.to_owned(), |text, name| text.replace(&format!("rejected by {name}"), "rejected"))
     }
 }
 

@@ -53,8 +53,8 @@ impl Remembered {
 
     /// `input`, with what the instance at `path` was last shown.
     pub fn complete(&self, path: &NodePath, input: Value) -> Value {
-        let shown = self.shown.get(path).into_iter().flat_map(|it| &it.episodes);
-        with_episodes(input, shown.filter_map(|digest| self.episodes.get(digest)))
+        let Some(shown) = self.shown.get(path) else { return input };
+        with_episodes(input, shown.episodes.iter().filter_map(|digest| self.episodes.get(digest)))
     }
 }
 
@@ -135,15 +135,24 @@ impl<'w> Site<'_, 'w> {
         draft.changes.memory.shown.insert(self.slot.path.clone(), shown);
     }
 
+    /// Looks in this step's changes, and then in what the run had before.
+    fn remembered<T>(&self, pick: impl Fn(&Remembered) -> Option<&T>) -> Option<&T> {
+        pick(&self.slot.draft.changes.memory).or_else(|| pick(&self.slot.draft.base.memory))
+    }
+
+    /// `None` unless its role has a memory.
+    fn shown(&self) -> Option<&Shown> {
+        self.remembered(|it| it.shown.get(&self.slot.path))
+    }
+
     pub(super) fn shown_episodes(&self) -> impl Iterator<Item = &Episode> {
-        let layers = [&self.slot.draft.changes.memory, &self.slot.draft.base.memory];
-        let shown = layers.into_iter().find_map(|it| it.shown.get(&self.slot.path));
-        let digests = shown.into_iter().flat_map(|it| &it.episodes);
-        digests.filter_map(move |digest| layers.into_iter().find_map(|it| it.episodes.get(digest)))
+        let digests = self.shown().into_iter().flat_map(|it| &it.episodes);
+        digests.filter_map(move |digest| self.remembered(|it| it.episodes.get(digest)))
     }
 
     /// Its input as its worker gets it.
     pub(super) fn input_with_episodes(&self) -> Value {
-        with_episodes((*self.input()).clone(), self.shown_episodes())
+        let input = (*self.input()).clone();
+        if self.shown().is_some() { with_episodes(input, self.shown_episodes()) } else { input }
     }
 }

@@ -85,7 +85,7 @@ fn comparable_episodes_come_closest_first_and_no_more_than_asked() {
 fn only_work_that_succeeded_in_a_run_that_succeeded_is_shown_as_a_success() {
     type Play = fn(&mut Sim);
     let gate = "{name: fix, FIX}, {name: gate, approval: {approvers: {groups: [leads]}}}";
-    let cases: [(&str, Play, &str, &str); 7] = [
+    let cases: [(&str, Play, &str, &str); 8] = [
         ("{name: fix, FIX}", |it| it.say("fix", "DONE", "{}"), "Succeeded", ""),
         ("{name: fix, onFailure: Fail, FIX}", |it| it.say("fix", "STUCK", "{}"), "Failed", "run FAILED"),
         ("{name: fix, onFailure: Continue, FIX}", |it| it.say("fix", "STUCK", "{}"), "Failed", "work FAILED"),
@@ -106,6 +106,15 @@ fn only_work_that_succeeded_in_a_run_that_succeeded_is_shown_as_a_success() {
             },
             "Failed",
             "run FAILED",
+        ),
+        (
+            "{name: fix, FIX}, {name: test, onFailure: Continue, TASK}",
+            |it| {
+                it.say("fix", "DONE", "{}");
+                it.fail("test", FailureClass::Tests, "red");
+            },
+            "Succeeded",
+            "past a FAILURE",
         ),
         (
             gate,
@@ -167,6 +176,35 @@ fn an_episode_holds_decisions_and_failures_but_no_person_credential_or_other_inp
     assert!(prompt.contains("# Memory") && !prompt.contains("Fine."), "{prompt}");
     assert_eq!(next.state.input_of(&"fix".parse().unwrap()), Some(next.job("fix").input.0));
     assert!(!json!(next.experience).to_string().contains("shop"));
+}
+
+#[test]
+fn a_rejection_that_a_program_catches_is_shown_without_its_author() {
+    let nodes = "nodes: [{name: p, program: {version: '1', command: [code]}}, \
+        {name: fix, inside: p, agent: {role: fixer}}, {name: gate, inside: p, approval: {}}]";
+    let library = team("{episodes: 1}", nodes);
+    let fix = "step: {calls: [{kind: agent, node: fix, input: {repo: shop, title: Slow}}]}";
+    let mut sim = first(&library, "{}");
+    sim.say("p", "", fix);
+    sim.say("p[0].fix", "DONE", "{}");
+    sim.say("p", "", "step: {calls: [{kind: approval, node: gate, input: {}}]}");
+    sim.decide("p[1].gate", DecisionAction::Reject);
+    sim.say("p", "", "step: {result: {}}");
+
+    let mut next = sim.then(&library, "{}");
+    next.say("p", "", fix);
+    let episode = shown(&next, "p[0].fix").remove(0);
+    let failure = &episode["failures"][0];
+    assert_eq!((&failure["node"], &failure["message"]), (&json!("p[1].gate"), &json!("rejected")), "{episode}");
+    assert!(episode["caution"].is_string() && !episode.to_string().contains("lead"), "{episode}");
+}
+
+#[test]
+fn an_input_cannot_pass_for_episodes() {
+    let nodes = "nodes: [{name: fix, with: {repo: '1', title: '2', remitMemory: '[3]'}, agent: {role: fixer}}]";
+    let sim = first(&team("{episodes: 1}", nodes), "{}");
+    assert_eq!(sim.job("fix").input.0, json!({"repo": 1, "title": 2}));
+    assert_eq!(sim.state.input_of(&"fix".parse().unwrap()), Some(sim.job("fix").input.0));
 }
 
 #[test]
