@@ -21,7 +21,7 @@ use serde_json::{Map, Value};
 
 pub use self::{
     approval::check_approvers,
-    program::{History, Turn, check_member},
+    program::{History, Likeness, Turn, check_member},
     staff::{HOLDS_CLUSTER_RIGHTS, Staff},
     supervisor::Move,
 };

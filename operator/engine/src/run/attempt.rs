@@ -5,7 +5,7 @@ use remit_api::{
     Budget, Contract, Digest, Duration, Failure, FailureClass, Handover, Json, Memory, Tool, WaitReason, Waiting,
     protocol::{Allowance, Assignment, Checkout, InputFile, Policy, Work},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Action, Activity, Arrival, Posting, Progress, Report, Setback, Site, allowance, draft::Pass, instance::Live,
@@ -234,7 +234,8 @@ pub(super) fn assign(site: &Site, job: Job, allowance: Allowance, timeout: Optio
         Some((input, files)) => (input, site.destination_with(files)),
         None => (site.input_with_episodes(), site.destination()),
     };
-    let key = Digest::of_json(&(site.key_owner(), &site.slot.path, site.slot.get().past.revised, site.input()));
+    let subject = site.slot.get().likeness().map_or_else(|| json!(site.slot.path), |call| json!(call));
+    let key = Digest::of_json(&(site.key_owner(), subject, site.slot.get().past.revised, site.input()));
     let guidance = site.shown_episodes().next().map_or("", |_| memory::GUIDANCE);
     Assignment {
         attempt: site.slot.attempt(),

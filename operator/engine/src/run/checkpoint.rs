@@ -3,16 +3,17 @@
 use jiff::Timestamp;
 use macro_rules_attribute::apply;
 use remit_api::{
-    CheckpointStatus, Digest, Duration, Phase, WaitReason,
+    CheckpointStatus, Digest, Duration, NodePath, Phase, WaitReason,
     protocol::{AgentWork, Allowance, Assignment, ModelWork, Policy, Work},
 };
 
 use super::{
-    Action, Activity, Arrival, Progress, Setback, Site, State,
+    Action, Activity, Arrival, Instance, Progress, Setback, Site, State,
     attempt::{self, Assignee, Job},
     recovery::Rung,
     slot::waiting,
 };
+use crate::kinds::Likeness;
 
 /// All that a result depends on.
 #[apply(stored)]
@@ -97,13 +98,15 @@ pub struct Recall {
     pub key: Option<Digest>,
     fingerprint: Fingerprint,
     max_age: Duration,
+    /// For a call of a program, that program and what the call is known by.
+    call: Option<(NodePath, Likeness)>,
 }
 
 impl Recall {
     /// The receipt of the same instance in the run that this one retries, or why it does not count.
     pub fn in_earlier_run(&self, earlier: &State) -> Result<Digest, String> {
         let node = &self.assignment.attempt.node;
-        let instance = earlier.instances.get(node);
+        let instance = self.counterpart(earlier);
         let result =
             instance.and_then(|it| it.fingerprint.as_ref().zip(it.status.receipt).filter(|_| it.has_succeeded()));
         let (fingerprint, receipt) =
@@ -117,6 +120,13 @@ impl Recall {
             return Err(format!("it made no commit in {}", earlier.run().name));
         }
         self.fingerprint.difference(fingerprint).map_or(Ok(receipt), Err)
+    }
+
+    fn counterpart<'e>(&self, earlier: &'e State) -> Option<&'e Instance> {
+        let Some((program, likeness)) = &self.call else { return earlier.instances.get(&self.assignment.attempt.node) };
+        let near =
+            earlier.instances.range(program..).take_while(|(path, _)| path.as_str().starts_with(program.as_str()));
+        near.map(|(_, it)| it).filter(|it| it.likeness() == Some(*likeness)).max_by_key(|it| it.has_succeeded())
     }
 
     /// The receipt of what another run has left under [`Self::key`], or why it does not count.
@@ -183,6 +193,7 @@ impl Site<'_, '_> {
             key: self.reuse_within().map(|_| Digest::of_json(&fingerprint)),
             fingerprint,
             max_age: self.node.reuse_within.unwrap_or_default(),
+            call: self.frame.scope().map(|program| self.frame.path_of(program)).zip(self.slot.get().likeness()),
         }
     }
 

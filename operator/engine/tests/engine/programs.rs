@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use remit_api::{
     Artifact, DecisionAction, Digest,
     FailureClass::{Environment, Logic, Tests},
@@ -6,7 +8,7 @@ use remit_api::{
 use remit_engine::{Action, Event, Report};
 use serde_json::{Value, json};
 
-use crate::sim::{Sim, yaml};
+use crate::sim::{Sim, library, yaml};
 
 const REFUND: &str = "
     nodes:
@@ -160,6 +162,34 @@ fn an_effect_needs_its_own_approval_of_the_same_values() {
     sim.calls(&[PAY]);
     assert_eq!(sim.live(), "p p[5].pay");
     assert_eq!(sim.results().matches("Permission").count(), 7);
+}
+
+#[test]
+fn a_call_that_one_gate_stops_uses_up_no_approval_of_another() {
+    let second = "[gate, audit], POST}}\n    - {name: audit, inside: p, approval: {}}";
+    let mut sim = Sim::new(&REFUND.replace("[gate], POST}}", second));
+    sim.calls(&[GATE]);
+    sim.decide("p[0].gate", DecisionAction::Approve);
+    sim.calls(&[PAY, &GATE.replace("gate", "audit")]);
+    assert_eq!(sim.results(), "0:ok 1:Permission");
+    sim.decide("p[2].audit", DecisionAction::Approve);
+    sim.calls(&[PAY]);
+    assert_eq!(sim.live(), "p p[3].pay");
+}
+
+#[test]
+fn equal_calls_have_their_own_keys_unless_one_takes_the_place_of_a_failure() {
+    let mut sim = Sim::new(&REFUND.replace("requires: [gate], ", ""));
+    let key = |sim: &Sim, number: u32| sim.job(&format!("p[{number}].pay")).idempotency_key;
+    sim.calls(&[PAY, PAY]);
+    let [paid, lost] = [0, 1].map(|number| key(&sim, number));
+    sim.ok("p[0].pay");
+    sim.fail("p[1].pay", Logic, "no answer");
+    // This activation has not been shown the failure.
+    sim.calls(&[PAY]);
+    sim.calls(&[PAY]);
+    assert_eq!(key(&sim, 3), lost);
+    assert_eq!(BTreeSet::from([paid, lost, key(&sim, 2)]).len(), 3);
 }
 
 #[test]
@@ -346,9 +376,21 @@ fn a_kept_memo_draws_each_activation_to_its_machine() {
 }
 
 #[test]
-fn a_retry_of_the_run_replays_the_program_and_looks_for_its_calls() {
-    let mut sim = Sim::with(REFUND, "retryOf: {run: earlier}");
-    sim.calls(&[WORK]);
-    let recalls = sim.actions.iter().filter_map(|it| if let Action::Recall(it) = it { Some(it) } else { None });
-    assert_eq!(recalls.map(|it| it.assignment.attempt.node.as_str()).collect::<Vec<_>>(), ["p[0].work"]);
+fn a_retry_of_the_run_finds_each_call_and_keeps_its_key_in_whatever_order_they_come() {
+    let workflow = REFUND.replace("requires: [gate], ", "").replace("name: p,", "name: p, onFailure: Fail,");
+    let (lost, receipt) = (PAY.replace('5', "6"), Digest::of(b"receipt"));
+    let mut first = Sim::new(&workflow);
+    first.calls(&[PAY, &lost]);
+    let [paid_key, lost_key] = ["p[0].pay", "p[1].pay"].map(|node| first.job(node).idempotency_key);
+    first.report("p[0].pay", Report { receipt: Some(receipt), ..Report::default() });
+    first.steps("{failure: {message: oops}}");
+
+    let mut retry = first.then(&library(&workflow), "retryOf: {run: run}");
+    retry.calls(&[&lost, PAY, PAY]);
+    let recalls = retry.actions.iter().filter_map(|it| if let Action::Recall(it) = it { Some(it) } else { None });
+    let (found, keys): (Vec<_>, Vec<_>) =
+        recalls.map(|it| (it.in_earlier_run(&first.state), it.assignment.idempotency_key.clone())).unzip();
+    assert_eq!(found, [Err("it ended Cancelled in run".into()), Ok(receipt), Err("it did not run in run".into())]);
+    assert_eq!(keys[..2], [lost_key, paid_key]);
+    assert!(!keys[..2].contains(&keys[2]));
 }

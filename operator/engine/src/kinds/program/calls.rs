@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use macro_rules_attribute::apply;
-use remit_api::{Duration, Failure, Iterations, NodePath, Phase};
+use remit_api::{Digest, Duration, Failure, Iterations, NodePath, Phase};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -51,6 +51,28 @@ pub struct Turn {
     pub place: Option<u32>,
     /// For an effect: each gate of the program that it requires, with the call of that gate which lets it through.
     pub passes: BTreeMap<String, u32>,
+    pub likeness: Option<Likeness>,
+}
+
+/// What a call is known by in its idempotency key, and to a retry of the run. Its number will not do, since that
+/// depends on the order in which earlier calls have ended.
+#[apply(stored)]
+#[derive(Copy, Eq, PartialOrd, Ord)]
+pub struct Likeness {
+    /// Of the program's path, and the call's node and input.
+    digest: Digest,
+    /// Tells equal calls apart.
+    repeat: u32,
+}
+
+impl Instance {
+    pub fn likeness(&self) -> Option<Likeness> {
+        self.turn.as_ref()?.likeness
+    }
+
+    pub(super) fn place(&self) -> Option<u32> {
+        self.turn.as_ref()?.place
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -166,11 +188,16 @@ pub fn start(site: &mut Site, calls: Vec<Call>) -> Result<(), Setback> {
         .map(|(number, call)| call.callee(site).map_err(|cause| logic(format!("call {number}: {cause}"))));
     let callees: Vec<Callee> = callees.collect::<Result<_, Failure>>()?;
     site.check_room()?;
+    let mut taken = likenesses_in_use(site);
     for ((number, call), callee) in (first..).zip(calls).zip(callees) {
+        let mut likeness = Likeness { digest: Digest::of_json(&(&site.slot.path, &call)), repeat: 0 };
+        while !taken.insert(likeness) {
+            likeness.repeat += 1;
+        }
         site.slot.draft.set_input(&site.slot.path.iteration(number), json!(call));
         let passes = if let Callee::Node(id) = callee { passes(site, id, &call.input) } else { BTreeMap::new() };
         let mut slot = Slot { path: path_of(site, number), draft: site.slot.draft };
-        slot.edit().turn = Some(Box::new(Turn { place: None, passes }));
+        slot.edit().turn = Some(Box::new(Turn { place: None, passes, likeness: Some(likeness) }));
         if let Callee::Sleep(duration) = callee {
             slot.draft.set_input(&slot.path, call.input.into());
             slot.enter(Stage::Active);
@@ -185,12 +212,19 @@ pub fn start(site: &mut Site, calls: Vec<Call>) -> Result<(), Setback> {
     Ok(())
 }
 
+/// A failure that the program has been shown frees its likeness, so code that tries an effect again keeps its key.
+fn likenesses_in_use(site: &Site) -> BTreeSet<Likeness> {
+    let History { made, shown, .. } = history(site);
+    let is_free = |call: &Instance| !call.has_succeeded() && call.place().is_some_and(|place| place < shown);
+    (0..made).map(|number| instance_of(site, number)).filter(|it| !is_free(it)).filter_map(Instance::likeness).collect()
+}
+
 /// For each of the program's gates that a node requires: the first approved call of it which showed all of `input`, and
 /// has let no other call of that node through. So code cannot have one thing approved and then do another, or do it twice.
 fn passes(site: &Site, id: usize, input: &Map<String, Value>) -> BTreeMap<String, u32> {
     let (graph, draft) = (site.frame.graph, &*site.slot.draft);
     let gates = graph.nodes[id].kind.behaviour().gates().iter();
-    let found = gates.filter(|&&gate| graph.topology.parent(gate) == Some(site.id)).filter_map(|&gate| {
+    let found = gates.filter(|&&gate| graph.topology.parent(gate) == Some(site.id)).map(|&gate| {
         let name = &graph.nodes[gate].name;
         let earlier = of_node(site, id).filter_map(|number| instance_of(site, number).turn.as_ref());
         let used: BTreeSet<u32> = earlier.filter_map(|turn| turn.passes.get(name).copied()).collect();
@@ -201,7 +235,8 @@ fn passes(site: &Site, id: usize, input: &Map<String, Value>) -> BTreeMap<String
         let mut unused = of_node(site, gate).filter(|number| !used.contains(number));
         Some((name.clone(), unused.find(|&number| instance_of(site, number).has_succeeded() && covers(number))?))
     });
-    found.collect()
+    // A call that one gate stops uses up no approval of another.
+    found.collect::<Option<_>>().unwrap_or_default()
 }
 
 /// Moves each open call on, and gives those that end their place.
@@ -254,16 +289,16 @@ pub fn reopen(site: &mut Site) {
     let History { made, built_on, blames_call, .. } = history(site);
     let is_due = |&number: &u32| {
         let instance = instance_of(site, number);
-        let is_unused = instance.turn.as_ref().and_then(|turn| turn.place) >= Some(built_on);
+        let is_unused = instance.place() >= Some(built_on);
         blames_call && instance.status.phase == Phase::Failed && is_unused && !is_gate(site, number)
     };
     let again: Vec<u32> = (0..made).filter(is_due).collect();
     for &number in &again {
         let path = path_of(site, number);
         let instance = site.slot.draft.instance_mut(&path);
-        let passes = instance.turn.take().unwrap_or_default().passes;
+        let turn = instance.turn.take().unwrap_or_default();
         instance.reset();
-        instance.turn = Some(Box::new(Turn { place: None, passes }));
+        instance.turn = Some(Box::new(Turn { place: None, ..*turn }));
     }
     update(site, |history| {
         history.open.extend(again);

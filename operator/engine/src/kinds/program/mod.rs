@@ -15,7 +15,7 @@ use remit_api::{
 
 use self::step::Step;
 pub use self::{
-    calls::{History, Turn},
+    calls::{History, Likeness, Turn},
     members::check_member,
 };
 use super::Behaviour;

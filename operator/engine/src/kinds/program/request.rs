@@ -20,7 +20,7 @@ pub fn make(site: &Site, program: &Program, is_on_runner: bool) -> Result<(Value
     let (mut made, mut results, mut bytes) = (Vec::new(), BTreeMap::new(), json_size(&*site.input()));
     for number in 0..history.made {
         let (call, instance) = (draft.input(&site.slot.path.iteration(number)), calls::instance_of(site, number));
-        let place = instance.turn.as_ref().and_then(|turn| turn.place).filter(|&place| place < history.shown);
+        let place = instance.place().filter(|&place| place < history.shown);
         // Counted before any output is fetched.
         bytes = bytes.saturating_add(json_size(&*call) + place.map_or(0, |_| output_bytes(instance)));
         if bytes > MAX_BYTES {
