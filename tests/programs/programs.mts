@@ -78,6 +78,14 @@ const race = program({ name: "race", version: "1" }, async (ctx) => ({
   winner: await Promise.race([ctx.agent("work").then(() => "work"), ctx.sleep(90_000).then(() => "sleep")]),
 }));
 
+const late = program({ name: "late", version: "1" }, async (ctx) => {
+  const branch = (async () => await ctx.agent("work"))();
+  await ctx.approval("review");
+  await branch;
+});
+
+const lossy = program({ name: "lossy", version: "1" }, (ctx) => ctx.effect("pay", { amount: Number("12,50") }));
+
 const guarded = program({ name: "guarded", version: "1" }, async (ctx) => {
   try {
     await ctx.agent("work", { flag: true }, Name);
@@ -115,7 +123,7 @@ const clerk = program({ name: "clerk", version: "1", input: v.object({ file: v.s
   return { last: rows.at(-1), missing };
 });
 
-const programs = [journey, fickle, ...greeters, chains, race, guarded, typed, impatient, reader, clerk];
+const programs = [journey, fickle, ...greeters, chains, race, late, lossy, guarded, typed, impatient, reader, clerk];
 const retired = existsSync(home("retired")) ? readFileSync(home("retired"), "utf8") : "";
 await listen(
   programs.filter(({ name, version }) => `${name}@${version}` !== retired),

@@ -1,4 +1,4 @@
-"""The programs that the tests run. programs.mts has the same."""
+"""The programs that the tests run. programs.mts has the same, but for `crowd`."""
 
 import asyncio
 import os
@@ -100,6 +100,27 @@ async def race(ctx: Context, _: Outputs) -> Outputs:
     return {"winner": "work" if work.done() else "sleep"}
 
 
+@program(name="crowd", version="1")
+async def crowd(ctx: Context, _: Outputs) -> Outputs:
+    async def member(number: int) -> int:
+        return number
+
+    done, _waiting = await asyncio.wait([asyncio.create_task(member(number)) for number in range(8)])
+    return {"order": [task.result() for task in done]}
+
+
+@program(name="late", version="1")
+async def late(ctx: Context, _: Outputs) -> None:
+    branch = asyncio.create_task(ctx.agent("work"))
+    await ctx.approval("review")
+    await branch
+
+
+@program(name="lossy", version="1")
+async def lossy(ctx: Context, _: Outputs) -> None:
+    await ctx.effect("pay", {"amount": 10**30 + 1})
+
+
 @program(name="guarded", version="1")
 async def guarded(ctx: Context, _: Outputs) -> None:
     try:
@@ -153,5 +174,6 @@ async def clerk(ctx: Context, it: Outputs) -> Outputs:
 
 
 programs = [journey, fickle, greeter("1"), greeter("2"), chains, race, guarded, typed, impatient, reader, clerk]
+programs += [crowd, late, lossy]
 retired = text_of(Path.home() / "retired") if (Path.home() / "retired").exists() else ""
 listen([it for it in programs if f"{it.name}@{it.version}" != retired], read=sys.argv[1:])

@@ -41,6 +41,8 @@ async function activate(programs: readonly Program[], input: string, output: str
   if (request.protocol !== PROTOCOL) {
     throw new Error(`the request has protocol ${request.protocol}, and this SDK speaks protocol ${PROTOCOL}`);
   }
+  // A branch may fail long before the program awaits it. If Node ended over that, so would each replay.
+  process.on("unhandledRejection", (error) => console.error(error));
   const memo = new Memo(request.memo);
   const wanted = programs.find(({ name, version }) => name === request.program && version === request.version);
   const step = wanted ? await wanted.activate(request, memo) : { unknown: { has: programs.map(nameOf) } };

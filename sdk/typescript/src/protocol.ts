@@ -75,8 +75,15 @@ export type Step =
 
 /** The value as it will come back in a replay. Half of a character, as `slice` can leave, becomes U+FFFD. */
 export function toJson(value: unknown): Json {
-  const mend = (_: string, part: unknown): unknown => (typeof part === "string" ? part.toWellFormed() : part);
   return JSON.parse(JSON.stringify(value ?? null, mend)) as Json;
+}
+
+/** Refuses what `JSON.stringify` would turn into `null` or `{}` without a word. */
+function mend(key: string, part: unknown): unknown {
+  const isLost =
+    typeof part === "number" ? !Number.isFinite(part) : [Map, Set, Promise].some((it) => part instanceof it);
+  if (isLost) throw new TypeError(`${key || "the value"}: JSON cannot hold ${String(part)}`);
+  return typeof part === "string" ? part.toWellFormed() : part;
 }
 
 export function outputsOf({ outputs, verdict }: Result): Outputs {

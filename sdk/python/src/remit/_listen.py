@@ -63,7 +63,7 @@ def _entry_point() -> list[str]:
     """What has Python start this script again, from any folder."""
     if module := sys.modules["__main__"].__spec__:
         run = f"runpy.run_module({module.name!r}, run_name='__main__', alter_sys=True)"
-        return ["-c", f"import runpy, sys; sys.path[0] = {sys.path[0]!r}; {run}"]
+        return ["-c", f"import sys; sys.path[0] = {sys.path[0]!r}; import runpy; {run}"]
     if not Path(sys.argv[0]).is_file():
         raise SystemExit("listen must be called from a script, which Remit can start again")
     return [str(Path(sys.argv[0]).resolve())]

@@ -1,5 +1,6 @@
 import asyncio
 import contextvars
+import itertools
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -10,11 +11,29 @@ Arguments = TypeVarTuple("Arguments")
 
 _is_replayed = contextvars.ContextVar("is_replayed", default=False)
 
+_task_numbers = itertools.count()
+
+
+class _Task(asyncio.Task[T]):
+    """Hashed by its place among the program's tasks, and not by its address, so a set of them keeps its order."""
+
+    def __init__(self, body: Any, **options: Any) -> None:
+        # Those of local work are not there in a replay.
+        self._number = next(_task_numbers) if _is_replayed.get() else id(self)
+        super().__init__(body, **options)
+
+    def __hash__(self) -> int:
+        return self._number
+
 
 class Loop(asyncio.SelectorEventLoop):
     """An event loop that can tell when its tasks can go no further, and keeps a program from the real clock."""
 
     _scheduled_count = 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.set_task_factory(lambda loop, body, **options: _Task(body, loop=loop, **options))
 
     def start_program(self, body: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         context = contextvars.copy_context()

@@ -75,7 +75,14 @@ class Request(TypedDict):
 
 def to_json(value: object) -> object:
     """The value as it will come back in a replay."""
-    return json.loads(json.dumps(to_jsonable_python(value, by_alias=True), allow_nan=False))
+    return json.loads(json.dumps(to_jsonable_python(value, by_alias=True), allow_nan=False), parse_int=_exact)
+
+
+def _exact(digits: str) -> int:
+    # Remit would round it to a float, and the replay would then differ.
+    if not -(2**63) <= (number := int(digits)) < 2**64:
+        raise ValueError("JSON cannot hold an integer of more than 64 bits: give it as a string")
+    return number
 
 
 def is_same_json(one: object, other: object) -> bool:

@@ -8,6 +8,7 @@ use crate::sandbox::{Outcome, Running, Sandbox};
 in_each_language!(
     results_are_handed_over_in_the_order_in_which_they_came,
     no_catch_or_finally_sees_a_wait,
+    a_branch_may_fail_before_it_is_awaited,
     a_call_that_differs_or_is_missing_is_a_divergence,
     mistakes_are_named,
     a_file_is_read_by_its_path_and_handed_on_by_its_reference,
@@ -72,6 +73,21 @@ fn no_catch_or_finally_sees_a_wait(language: Language) {
     assert_eq!(blocks(), [1, 1]);
 }
 
+fn a_branch_may_fail_before_it_is_awaited(language: Language) {
+    let calls = [work(json!({})), json!({"kind": "approval", "node": "review", "input": {}})];
+    let mut results = [0, 1].map(|call| result(call, json!({})));
+    results[0]["failure"] = json!({"class": "Tests", "message": "red"});
+    results[1]["decision"] = json!({"action": "Approve", "by": "ana"});
+    let ending = step(&Sandbox::new(), language, "late", &json!({"calls": calls, "results": results}));
+    assert_eq!(ending, json!({"failure": {"class": "Tests", "message": "red", "call": 0}}));
+}
+
+#[test]
+fn a_set_of_pythons_tasks_has_an_order_that_their_addresses_do_not_decide() {
+    let ending = step(&Sandbox::new(), Language::Python, "crowd", &json!({}));
+    assert_eq!(ending["result"]["outputs"]["order"], json!([0, 1, 2, 3, 4, 5, 6, 7]));
+}
+
 fn a_call_that_differs_or_is_missing_is_a_divergence(language: Language) {
     let (sandbox, made) = (Sandbox::new(), work(json!({"flag": true})));
     let replay = |calls: &[Value]| step(&sandbox, language, "guarded", &json!({"calls": calls}));
@@ -92,6 +108,8 @@ fn mistakes_are_named(language: Language) {
         let failure = step(&sandbox, language, program, &fields)["failure"].take();
         assert!(failure["class"] == class && failure["message"].as_str().unwrap().starts_with(start), "{failure}");
     }
+    let lossy = step(&sandbox, language, "lossy", &json!({}));
+    assert!(lossy["failure"]["message"].as_str().unwrap().contains("JSON cannot hold"), "{lossy}");
     activate(&sandbox, language, "typed", &json!({"protocol": 2})).exits(1).says("has protocol 2");
 }
 
