@@ -66,6 +66,13 @@ export const templates: Template[] = [
     name: "subworkflow",
     settings: { workflow: "" },
   },
+  {
+    label: "Program",
+    about: "Lets your own code call the steps inside it.",
+    kind: "program",
+    name: "program",
+    settings: { version: "1", command: ["node", "/app/program.js"] },
+  },
   { label: "Delay", about: "Pauses for a time.", kind: "delay", name: "delay", settings: { duration: "10m" } },
   {
     label: "Wait",
