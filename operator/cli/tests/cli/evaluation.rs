@@ -248,6 +248,27 @@ cases:
 }
 
 #[test]
+fn a_role_is_not_blamed_for_the_breakdown_of_another() {
+    let role = |name: &str, script: &str| {
+        let worker = json!({"type": "command", "command": ["sh", "-c", script]});
+        resource("AgentRole", name, &format!("mission: Work.\ninputs: [{{name: k}}]\nworker: {worker}"))
+    };
+    let flow = "
+nodes:
+  - {name: a, agent: {role: builder}, with: {k: input.k}}
+  - {name: b, agent: {role: scribe}, with: {k: input.k}, onFailure: Fail}
+  - {name: c, task: {command: [sh, -c, '! grep untested $REMIT_INPUT']}, with: {k: input.k}, onFailure: Fail}";
+    let sandbox = Sandbox::new();
+    let roles = role("builder", "true") + &role("scribe", "! grep broken $REMIT_INPUT");
+    sandbox.write("flow.yaml", roles + &resource("Workflow", "flow", flow));
+    let cases = ["sound", "broken", "untested"].map(|it| json!({"name": it, "input": {"k": it}}));
+    eval(&sandbox, &format!("{SAME}\n{ANY}\ncases: {}", json!(cases)), "--snapshot scores.json").exits(0);
+    let snapshot: Snapshot = serde_json::from_str(&sandbox.read("scores.json")).unwrap();
+    let scores: Vec<_> = snapshot.scores.iter().map(|it| (it.role.as_deref(), it.results, it.accepted)).collect();
+    assert_eq!(scores, [(Some("builder"), 2, 1), (Some("scribe"), 3, 1)]);
+}
+
+#[test]
 fn two_sides_that_both_fail_are_no_tie() {
     let sandbox = echoing();
     let spec = format!("{SAME}\nchecks: [{{name: typo, expression: outputs.m == 1}}]\n{}", cases(1));

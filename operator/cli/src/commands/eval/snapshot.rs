@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use remit_api::{
-    Duration, Effort, NodePath, Score, Snapshot, Usd, WorkerKind,
+    Duration, Effort, FailureClass, NodePath, Score, Snapshot, Usd, WorkerKind,
     protocol::{Assignment, Work},
 };
 use remit_engine::contract::verdict_failure;
@@ -31,11 +31,14 @@ pub struct Stint {
     post: Post,
     /// Whether it left a node with a failure, though another worker may have made that good.
     failed: bool,
+    /// How many instances it worked on.
+    nodes: usize,
     /// The cost and the milliseconds of each attempt.
     attempts: Vec<(Option<Usd>, u64)>,
 }
 
-pub fn stints(aftermath: &Aftermath) -> Vec<Stint> {
+/// If another's breakdown kept the run from its checks, nothing has judged those who did their own part.
+pub fn stints(aftermath: &Aftermath, is_complete: bool) -> Vec<Stint> {
     let mut posts = BTreeMap::<Post, (BTreeMap<&NodePath, bool>, Vec<_>)>::new();
     for seen @ Seen { assignment, receipt, took, .. } in &aftermath.attempts {
         let Some((post, receipt)) = post(assignment, aftermath).zip(receipt.as_ref()) else { continue };
@@ -47,10 +50,25 @@ pub fn stints(aftermath: &Aftermath) -> Vec<Stint> {
             attempts.push((cost_of(seen), took.as_millis().try_into().unwrap_or(u64::MAX)));
         }
     }
-    let stints = posts.into_iter();
-    stints
-        .map(|(post, (failed, attempts))| Stint { post, failed: failed.into_values().any(|it| it), attempts })
-        .collect()
+    let is_judged = is_complete || !has_breakdown(&aftermath.attempts);
+    let stints = posts.into_iter().map(|(post, (nodes, attempts))| Stint {
+        post,
+        failed: nodes.values().any(|failed| *failed),
+        nodes: nodes.len(),
+        attempts,
+    });
+    stints.filter(|stint| is_judged || stint.failed).collect()
+}
+
+/// Whether a worker or an effect was left with a failure of its own. A task's or a program's failure, failed tests and
+/// a verdict are judgements of the work before them.
+fn has_breakdown(attempts: &[Seen]) -> bool {
+    let last: BTreeMap<_, _> = attempts.iter().map(|seen| (&seen.assignment.attempt.node, seen)).collect();
+    last.into_values().any(|Seen { assignment, receipt, .. }| {
+        let is_task = assignment.role.is_none() && matches!(assignment.work, Work::Command(_));
+        let failure = receipt.as_ref().and_then(|it| it.failure.as_ref());
+        !is_task && failure.is_some_and(|it| it.class != FailureClass::Tests)
+    })
 }
 
 fn post(assignment: &Assignment, aftermath: &Aftermath) -> Option<Post> {
@@ -87,7 +105,9 @@ pub fn take(report: &Report) -> Snapshot {
 
 fn score(Post { role, candidate, kind, model, effort }: Post, results: &[(&Stint, bool)]) -> Score {
     let attempts = || results.iter().flat_map(|(stint, _)| &stint.attempts);
-    let mean = |sum: u64| sum / attempts().count().max(1) as u64;
+    // A retry adds no result, so its price goes to the node that needed it.
+    let nodes: usize = results.iter().map(|(stint, _)| stint.nodes).sum();
+    let mean = |sum: u64| sum / nodes.max(1) as u64;
     let micros = attempts().try_fold(0_u64, |sum, (cost, _)| Some(sum.saturating_add((*cost)?.as_micros())));
     Score {
         role: Some(role),
@@ -99,5 +119,21 @@ fn score(Post { role, candidate, kind, model, effort }: Post, results: &[(&Stint
         accepted: results.iter().map(|(stint, accepted)| u32::from(*accepted && !stint.failed)).sum(),
         cost_usd: micros.map(|sum| Usd::from_micros(mean(sum))),
         latency: Some(Duration::from_millis(mean(attempts().map(|(_, milliseconds)| milliseconds).sum()))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn retries_are_charged_and_a_loop_is_not() {
+        let post = Post { role: "a".to_owned(), candidate: None, kind: WorkerKind::Model, model: None, effort: None };
+        for (nodes, attempts, expected) in [(1, 1, 10), (1, 3, 30), (3, 3, 10)] {
+            let attempts = vec![(Some(Usd::from_micros(10)), 10); attempts];
+            let stint = Stint { post: post.clone(), failed: false, nodes, attempts };
+            let Score { cost_usd, latency, .. } = score(post.clone(), &[(&stint, true)]);
+            assert_eq!((cost_usd, latency), (Some(Usd::from_micros(expected)), Some(Duration::from_millis(expected))));
+        }
     }
 }

@@ -147,7 +147,7 @@ impl Bench<'_> {
             cost_usd: aftermath.cost(),
             base: aftermath.base().map(str::to_owned),
             home: kept.map(|folder| folder.display().to_string()),
-            stints: snapshot::stints(&aftermath),
+            stints: snapshot::stints(&aftermath, phase == case.phase),
         }))
     }
 
