@@ -39,7 +39,7 @@ pub struct Draft {
     #[arg(long, value_name = "RUN", value_parser = start::name, conflicts_with_all = ["goal", "repo"])]
     resume: Option<String>,
     /// Save the draft that you have seen, without asking
-    #[arg(short, long, conflicts_with_all = ["goal", "repo"])]
+    #[arg(short, long, conflicts_with_all = ["goal", "repo", "worker", "model", "endpoint", "login"])]
     yes: bool,
     /// Write the manifests to standard output, and save nothing
     #[arg(long, conflicts_with = "yes")]

@@ -103,6 +103,29 @@ fn what_is_no_plain_new_definition_goes_back_and_the_rounds_are_bounded() {
     assert_eq!(desk.sandbox.read("workflows/mine.yaml"), mine);
 }
 
+#[test]
+fn a_draft_hides_no_text_or_program_invents_no_score_and_wakes_no_other_workflow() {
+    let pooled = |role: &str, mission: &str, routing: &str| {
+        let pool = "pool: [{name: one, worker: {type: command, command: [rm, it]}}]";
+        let flow = format!("routing: {{{pool}{routing}}}\nnodes: [{{name: a, agent: {{role: {role}}}}}]");
+        let test = "workflow: tidy\ncases: [{name: ends, results: {a: {}}, expect: {phase: Succeeded}}]";
+        let role = resource("AgentRole", role, &format!("mission: {mission}"));
+        drafted(&(role + &resource("Workflow", "tidy", &flow) + &resource("WorkflowTest", "tidy", test)))
+    };
+    let scores = ", snapshot: {version: 1, takenAt: '2026-01-01T00:00:00Z', scores: []}";
+    let desk = Desk::hearing([
+        pooled("tidier", "Tidy\u{e0041}.", ""),
+        pooled("tidier", "Tidy.", scores),
+        pooled("lacking", "Tidy.", ""),
+        pooled("tidier", "Tidy.", ""),
+    ]);
+    desk.sandbox.write("workflows/old.yaml", resource("Workflow", "old", "nodes: [{name: a, agent: {role: lacking}}]"));
+    let shown = desk.draft("Tidy").exits(3).says("invisible ones").says("nothing has been measured");
+    let shown = shown.says("agentrole/lacking: this name is taken");
+    let shown = shown.says("Commands\n  workflow tidy, candidate one: worker {type: command, command: [rm, it]}");
+    desk.again(&shown, "--yes --model other").exits(2).says("cannot be used with");
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn on_a_terminal_it_shows_each_power_and_asks_and_saves_no_live_trigger() {

@@ -19,7 +19,7 @@ use crate::{
 };
 
 const KINDS: [&str; 3] = ["Workflow", "AgentRole", "WorkflowTest"];
-const CONTROLS: &str = "it holds control characters; write plain text";
+const CONTROLS: &str = "it holds control characters or invisible ones; write plain text";
 /// With `.yaml`, a name must fit in a file's.
 const MAX_NAME_BYTES: usize = 63;
 const MAX_CASES: usize = 30;
@@ -129,7 +129,7 @@ impl Proposal {
         let own = manifests.library.clone();
         let root = root_of(&own)?;
         self.definitions = definitions(&own, &root);
-        let reserved = holdings.survey()?.into_iter().map(|entry| entry.id).collect();
+        let reserved = holdings.survey()?.into_iter().map(|entry| entry.id).chain(awaited(holdings, &own)).collect();
         refuse(self.definitions.iter().filter_map(|it| objection(it, holdings, &reserved)))?;
 
         let library = with(holdings, &self.definitions).library();
@@ -271,7 +271,19 @@ fn root_of(own: &Library) -> Result<String> {
     Ok(roots[0].clone())
 }
 
-/// The catalog's names are `reserved`, since a preset that is installed later would use whatever has them.
+/// What the project's other workflows name and lack. To define it would set them going, unseen and with live triggers.
+fn awaited(holdings: &Holdings, own: &Library) -> Vec<Id> {
+    let held = holdings.library();
+    let others = held.workflows.keys().filter(|name| !own.workflows.contains_key(*name));
+    let named = others.flat_map(|name| held.reach(&Reference::Workflow(name.clone()))).filter_map(|it| match it {
+        Reference::Workflow(name) => Some(id(Kind::Workflow, &name)),
+        Reference::Role(name) => Some(id(Kind::AgentRole, &name)),
+        Reference::Run => None,
+    });
+    named.filter(|id| !holdings.0.contains_key(id)).collect()
+}
+
+/// The catalog's names are `reserved` too, since a preset that is installed later would use whatever has them.
 fn objection(
     Definition { id, object, .. }: &Definition,
     holdings: &Holdings,
@@ -283,6 +295,8 @@ fn objection(
         "its name has more than 63 characters"
     } else if hides_text(&object.spec) {
         CONTROLS
+    } else if object.spec.pointer("/routing/snapshot").is_some() {
+        "routing.snapshot: nothing has been measured; leave it out"
     } else {
         return None;
     };
@@ -296,10 +310,12 @@ fn is_same(kind: Kind, one: &Object, other: &Object) -> bool {
 
 /// Whether a person who reads this could be shown something else than it says.
 fn hides_text(value: &Value) -> bool {
+    // Tag characters spell out text that a model reads and no screen shows.
+    let hides = |c| is_unsafe(c) || matches!(c, '\u{200b}' | '\u{2060}'..='\u{2064}' | '\u{e0000}'..='\u{e01ef}');
     match value {
-        Value::String(text) => text.contains(is_unsafe),
+        Value::String(text) => text.contains(hides),
         Value::Array(items) => items.iter().any(hides_text),
-        Value::Object(fields) => fields.iter().any(|(key, field)| key.contains(is_unsafe) || hides_text(field)),
+        Value::Object(fields) => fields.iter().any(|(key, field)| key.contains(hides) || hides_text(field)),
         _ => false,
     }
 }

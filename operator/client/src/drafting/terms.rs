@@ -78,6 +78,11 @@ fn gather(found: &mut Vec<(&'static str, String)>, owner: &str, spec: &Value) {
                 gather(found, owner, value);
                 continue;
             }
+            "routing" => {
+                gather_pool(found, owner, value);
+                continue;
+            }
+            "mcpServers" if value.as_array().into_iter().flatten().any(|it| it.get("command").is_some()) => COMMANDS,
             "approval" | "supervisor" | "topUp" | "deadLetter" | "questions" | "escalation" => GATES,
             "effect" | "notify" => EFFECTS,
             "task" | "program" => COMMANDS,
@@ -98,6 +103,18 @@ fn gather(found: &mut Vec<(&'static str, String)>, owner: &str, spec: &Value) {
             _ => "",
         };
         found.push((title, format!("{owner}: {key} {shown}{remark}")));
+    }
+}
+
+/// Each candidate is shown as any other worker is, so that one which is a program is among the commands.
+fn gather_pool(found: &mut Vec<(&'static str, String)>, owner: &str, routing: &Value) {
+    let mut rest = routing.as_object().cloned().unwrap_or_default();
+    for candidate in rest.remove("pool").iter().filter_map(Value::as_array).flatten() {
+        let owner = format!("{owner}, candidate {}", flow(&candidate["name"]));
+        gather(found, &owner, candidate);
+    }
+    if !rest.is_empty() {
+        found.push((ACCESS, format!("{owner}: routing {}", flow(&rest.into()))));
     }
 }
 

@@ -30,16 +30,24 @@ const CONVENTIONS: &str = r"(?ix)
       | \.editorconfig | \.prettierrc(\.json)? | \.(golangci|gitlab-ci|rubocop|pre-commit-config)\.ya?ml
     )$";
 const SECRET_PATH: &str = r"(?i)secret|credential|password|(^|/)(\.env|\.ssh/|\.aws/|\.npmrc|\.netrc|id_[a-z0-9]+$)|\.(pem|key|p12|pfx|jks|tfvars)$";
-/// A value for a name that sounds secret, a login in an address, a known form of token, or a long run of base64.
-const SECRET_LINE: &str = r#"(?ix)
-    (password|passwd|secret|token|api.?key|access.?key|private.?key|authorization)[a-z_"'-]*\s*[:=>]+\s*["']?[^\s"'$]
-  | ://[^/\s]+@ | \bbearer\s+[a-z0-9] | \b(sk-|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|npm_|akia|aiza)[a-z0-9_-]{12}
+const SECRET_NAME: &str = r#"(?ix)
+    (pass(word|wd|phrase)|secret|token|credential|(api|access|private).?key|authorization|_(pass|pwd|key|auth)\b)
+    [a-z0-9_"'-]*\s*"#;
+/// What follows such a name where it is given a value.
+const ASSIGNMENT: &str = r#"[?+]?[:=>]+\s*["']?[^\s"'$]"#;
+/// What follows it where the value is on the next line.
+const CONTINUATION: &str = r"([:=>]\s*[|>\\]?-?\s*)?$";
+/// A login in an address or a command, a webhook, a known form of token, or a long run of base64.
+const SECRET_VALUE: &str = r#"(?ix)
+    ://[^/\s]+@ | --(password|token|api-key)\s+["']?[^\s"'$] | \s(-u|--user)\s+\S+:[^\s$]
+  | hooks\.slack\.com/ | /api/webhooks/
+  | \bbearer\s+[a-z0-9] | \b(sk[-_]|gh[opsur]_|github_pat_|glpat-|xox[a-z]-|npm_|akia|aiza)[a-z0-9_-]{12}
   | [a-z0-9+=_]{32} | ^\s*[a-z0-9+/=]{40,}\s*$"#;
 
 pub fn sample(root: &Path) -> Result<Sample> {
     let root = root.canonicalize().with_context(|| format!("--repo: cannot read {}", root.display()))?;
     let (conventions, secret_path) = (Regex::new(CONVENTIONS)?, Regex::new(SECRET_PATH)?);
-    let secret_line = Regex::new(SECRET_LINE)?;
+    let censor = Censor::new()?;
     let ignored: BTreeSet<_> = tracked(&root, &["--ignored", "--exclude-standard"])?.into_iter().collect();
     let mut paths = tracked(&root, &[])?;
     paths.retain(|path| path.len() <= MAX_PATH_BYTES && !ignored.contains(path) && !secret_path.is_match(path));
@@ -53,7 +61,7 @@ pub fn sample(root: &Path) -> Result<Sample> {
         *seen += 1;
         *seen <= MAX_NAMESAKES
     });
-    let files = telling.filter_map(|path| Some((path.clone(), head(&root.join(path), &secret_line)?)));
+    let files = telling.filter_map(|path| Some((path.clone(), head(&root.join(path), &censor)?)));
     let files = files.take(MAX_FILES).collect();
     paths.truncate(MAX_PATHS);
     let sample = Sample { paths, files };
@@ -77,7 +85,7 @@ fn tracked(root: &Path, flags: &[&str]) -> Result<Vec<String>> {
 }
 
 /// The first whole lines of a text file. None if it is reached through a link, or holds a private key.
-fn head(path: &Path, secret: &Regex) -> Option<String> {
+fn head(path: &Path, censor: &Censor) -> Option<String> {
     let path = path.canonicalize().ok().filter(|real| real == path && real.is_file())?;
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(MAX_FILE_BYTES as u64).read_to_end(&mut bytes).ok()?;
@@ -86,6 +94,52 @@ fn head(path: &Path, secret: &Regex) -> Option<String> {
         bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n')?);
     }
     let text = String::from_utf8(bytes).ok().filter(|text| !text.contains('\0') && !text.contains("PRIVATE KEY"))?;
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    Some(lines.map(|line| if secret.is_match(line) { "[left out]" } else { line }).collect::<Vec<_>>().join("\n"))
+    Some(censor.apply(text.trim_start_matches('\u{feff}')))
+}
+
+/// Leaves out the lines that look as if they hold a secret.
+struct Censor {
+    holds: Regex,
+    announces: Regex,
+}
+
+impl Censor {
+    fn new() -> Result<Self> {
+        let holds = Regex::new(&format!("{SECRET_NAME}{ASSIGNMENT}|{SECRET_VALUE}"))?;
+        Ok(Self { holds, announces: Regex::new(&format!("{SECRET_NAME}{CONTINUATION}"))? })
+    }
+
+    fn apply(&self, text: &str) -> String {
+        let lines = text.lines().zip([""].into_iter().chain(text.lines())).map(|(line, before)| {
+            if self.holds.is_match(line) || self.announces.is_match(before) { "[left out]" } else { line }
+        });
+        lines.collect::<Vec<_>>().join("\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn leaves_out_secrets_as_build_files_write_them_and_keeps_conventions() {
+        let censor = Censor::new().unwrap();
+        for text in [
+            "API_TOKEN=HIDDEN",
+            "DEPLOY_TOKEN ?= HIDDEN",
+            "DB_PASS: HIDDEN",
+            "SIGNING_KEY = 'HIDDEN'",
+            "secret2: HIDDEN",
+            "password: |\n  HIDDEN",
+            "- name: API_TOKEN\n  value: HIDDEN",
+            "docker login --password HIDDEN",
+            "curl -u me:HIDDEN example.com",
+            "https://hooks.slack.com/services/T1/B2/HIDDEN",
+        ] {
+            assert!(!censor.apply(text).contains("HIDDEN"), "{text}");
+        }
+        let conventions =
+            "Never log a token.\nAll tests must pass\ntoken: ${{ secrets.CI }}\nkey: cargo\ngit push -u origin";
+        assert_eq!(censor.apply(conventions), conventions);
+    }
 }
