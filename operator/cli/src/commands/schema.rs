@@ -1,8 +1,11 @@
 //! JSON Schemas for editors, made from the types that read the files.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use remit_api::{AgentRoleSpec, DecisionSpec, RunnerBindingSpec, WorkflowRunSpec, WorkflowSpec};
 use remit_client::testing::format::{AttemptSpec, ExpectSpec, TestSpec};
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
@@ -34,6 +37,11 @@ impl Schemas {
             of_kind::<EvalSpec>("WorkflowEval", generator()),
         ];
         let any = ("remit", of_any(&kinds.each_ref().map(|(kind, _)| *kind)));
+        for (kind, _) in kinds.iter().chain([&any]) {
+            let path = self.folder.join(file_name(kind));
+            let is_free = !path.exists() || is_schema(&path);
+            ensure!(is_free, "{} is no schema, so nothing is written; name another folder", path.display());
+        }
         fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {}", self.folder.display()))?;
         for (kind, mut schema) in kinds.into_iter().chain([any]) {
             let path = self.folder.join(file_name(kind));
@@ -47,6 +55,12 @@ impl Schemas {
 
 fn file_name(kind: &str) -> String {
     format!("{}.json", kind.to_lowercase())
+}
+
+/// A manifest may well be called `workflow.json` too.
+fn is_schema(path: &Path) -> bool {
+    let held = fs::read(path).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+    held.is_some_and(|it| it["$schema"] == DRAFT)
 }
 
 /// It refuses unknown fields, as `lint` does.

@@ -32,6 +32,18 @@ fn init_writes_nothing_where_one_of_its_files_is() {
 }
 
 #[test]
+fn schemas_replace_only_schemas() {
+    let sandbox = Sandbox::new();
+    sandbox.write("mine/workflow.json", "{}");
+    sandbox.remit("schema mine").exits(2).says("mine/workflow.json is no schema");
+    assert_eq!(sandbox.read("mine/workflow.json"), "{}");
+    assert_eq!(fs::read_dir(sandbox.path("mine")).unwrap().count(), 1);
+    for _ in 0..2 {
+        sandbox.remit("schema schemas").exits(0);
+    }
+}
+
+#[test]
 fn bash_completes_commands_and_flags() {
     let sandbox = Sandbox::new();
     sandbox.write("script", sandbox.remit("completions bash").exits(0).stdout());
