@@ -65,6 +65,11 @@ impl Pool {
         for (index, score) in scores.iter().enumerate().take(MAX_SCORES) {
             let (at, Score { role, candidate, worker, model, effort, .. }) = (at.item("scores", index), score);
             findings.require(candidate.is_some() || worker.is_some(), &at, "give candidate or worker");
+            let is_whole = worker.is_some() || (model.is_none() && effort.is_none());
+            findings.require(is_whole, &at, "has a model or an effort, which need `worker`");
+            if let Some(Err(cause)) = candidate.as_ref().map(|name| self.position(name)) {
+                findings.warn(&at.key("candidate"), cause);
+            }
             findings.require(score.accepted <= score.results, &at.key("accepted"), "is more than `results`");
             let is_new = seen.insert((role, candidate, worker, model, effort));
             findings.require(is_new, &at, "an earlier score is for the same role and worker");

@@ -33,6 +33,8 @@ fn refuses_an_unsound_pool_or_snapshot() {
         POOL, snapshot: {version: 1, TAKEN, scores: [{candidate: quick, results: 1, accepted: 2}]} => accepted: is more than
         POOL, snapshot: {version: 1, TAKEN, scores: [{candidate: quick, results: 1, accepted: 1}, {candidate: quick, results: 2, accepted: 1}]} => scores[1]: an earlier score
         POOL, snapshot: {version: 1, TAKEN, scores: [{candidate: gone, results: 1, accepted: 1}]} => has none for any candidate
+        POOL, snapshot: {version: 1, TAKEN, scores: [{candidate: quikc, results: 1, accepted: 1}]} => did you mean "quick"?
+        POOL, snapshot: {version: 1, TAKEN, scores: [{candidate: quick, model: x, results: 1, accepted: 1}]} => which need `worker`
         pool: [{name: a, worker: {type: command, command: [a]}}, {name: b, worker: {type: command, command: [b]}}], snapshot: {version: 1, TAKEN, scores: [{worker: command, results: 1, accepted: 1}]} => fits several
         "#,
         |row| {
