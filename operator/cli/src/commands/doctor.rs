@@ -15,6 +15,7 @@ use crate::{Exit, local::Home, site::SiteArgs, ui};
 /// The chart's `kubeVersion`.
 const OLDEST_MINOR: u32 = 30;
 const PATIENCE: Duration = Duration::from_secs(30);
+const NO_CLUSTER: &str = "if one should be, `remit get` says why it was not found";
 const RIGHTS: [(&str, &str, &str); 4] = [
     ("read runs", "list", "workflowruns"),
     ("start runs", "create", "workflowruns"),
@@ -38,7 +39,8 @@ impl Doctor {
             match self.site.cluster.connect().await {
                 Ok(cluster) => report.cluster(&cluster).await.unwrap_or_default(),
                 Err(error) if self.site.cluster.any_given() => report.add("cluster", Health::Bad, error, None),
-                Err(error) => report.add("cluster", Health::Doubtful, error, None),
+                // Its causes are long, and only of use to someone who expects a cluster.
+                Err(error) => report.add("cluster", Health::Doubtful, error.to_string(), Some(NO_CLUSTER)),
             }
         }
         ui::findings::print(&report.0)

@@ -11,7 +11,7 @@ use crate::{Exit, site::SiteArgs, ui};
 pub struct Fetch {
     /// The run
     run: String,
-    /// The node that made the commit, or a gate that shows it [default: the latest]
+    /// The node that made the commit, or a gate that shows it [default: the gate that waits, or else the latest]
     node: Option<NodePath>,
     #[command(flatten)]
     site: SiteArgs,
