@@ -28,7 +28,7 @@ use tokio::{
 use url::Url;
 
 pub use self::pool::WarmPod;
-use crate::{Gateway, GatewayError, web};
+use crate::{Gateway, GatewayError, assignment::understand, web};
 
 /// How long a request is tried again: ample for the operator to restart or move.
 const PATIENCE: Duration = Duration::from_mins(15);
@@ -99,7 +99,7 @@ impl Endpoint {
         token_file: &Path,
         key: Arc<SigningKey>,
     ) -> Result<(Assignment, RemoteGateway), GatewayError> {
-        let assignment: Assignment = self.present("claim", token_file, &key).await?;
+        let assignment = understand(&self.present("claim", token_file, &key).await?).map_err(GatewayError::Failed)?;
         let attempt = assignment.attempt.clone();
         Ok((assignment, self.bound(attempt, key)))
     }

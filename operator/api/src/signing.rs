@@ -10,7 +10,7 @@ use ring::{
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_with::{base64::Base64, serde_as};
 
-use crate::{Digest, ParseError};
+use crate::{Digest, ParseError, clip};
 
 /// Why a key or a signed message cannot be used.
 #[derive(Debug, thiserror::Error)]
@@ -24,6 +24,9 @@ pub enum SigningError {
     /// The message is not what was expected.
     #[error("not a signed {0}")]
     Malformed(&'static str),
+    /// The message has the expected type, and not its form. It may be a later release's.
+    #[error("cannot read the signed {0}: {1}")]
+    Unreadable(&'static str, String),
     /// The key did not sign this message.
     #[error("the signature does not verify")]
     Signature,
@@ -153,10 +156,11 @@ impl Signed {
 
     /// The message, on nobody's word: only for finding out whose key must have signed it.
     pub fn unverified<T: Signable>(&self) -> Result<T, SigningError> {
-        (self.payload_type == T::TYPE)
-            .then(|| serde_json::from_slice(&self.payload).ok())
-            .flatten()
-            .ok_or(SigningError::Malformed(T::TYPE))
+        if self.payload_type != T::TYPE {
+            return Err(SigningError::Malformed(T::TYPE));
+        }
+        serde_json::from_slice(&self.payload)
+            .map_err(|error| SigningError::Unreadable(T::TYPE, clip(&error.to_string(), 256)))
     }
 
     /// The envelope as one word, for a header.

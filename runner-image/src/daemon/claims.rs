@@ -6,8 +6,9 @@ use anyhow::{Context as _, Result};
 use futures::{StreamExt as _, stream::FuturesUnordered};
 use remit_api::{
     Machine,
-    protocol::{Assignment, AttemptRef, HEARTBEAT, machine::RunnerClaim},
+    protocol::{Assignment, AttemptRef, Executor, HEARTBEAT, machine::RunnerClaim},
 };
+use serde_json::Value;
 use tokio::{
     sync::{Notify, watch},
     task::spawn_blocking,
@@ -28,11 +29,15 @@ use super::{
     survey::Survey,
     trust::Mismatch,
 };
-use crate::artifacts::Kept;
+use crate::{
+    artifacts::Kept,
+    assignment::{declined, understand},
+    policy::shim::Spares,
+};
 
 /// How often the policy and the order to drain are looked at.
 const GLANCE: Duration = Duration::from_millis(500);
-/// How often agents are sought, and old kept outputs removed.
+/// How often agents are sought, old kept outputs removed, and idle shims ended.
 const UPKEEP: Duration = Duration::from_mins(10);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 /// Well below a lease, since attempts wait for this loop to learn of new certificates.
@@ -43,6 +48,8 @@ const MAX_DENIALS: u32 = 3;
 const PLACES_PER_CLAIM: u32 = 4;
 /// Half of what the gateway allows, since those of a dead connection linger there.
 const MAX_OPEN_CLAIMS: u32 = 16;
+/// Each takes about 3 MiB.
+const MAX_SPARES: usize = 16;
 
 struct Daemon {
     holder: Holder,
@@ -64,7 +71,7 @@ type Standing = (Machine, bool);
 
 struct Answer {
     outbox: Option<Outbox>,
-    assignment: Option<Assignment>,
+    assignment: Option<Value>,
     /// When to ask again, so that a gateway that answers at once is not flooded.
     next_start: Instant,
 }
@@ -76,7 +83,9 @@ pub async fn serve(runner: &Runner, orders: Orders) -> Result<()> {
     let _lock = state.lock_daemon().await?;
     let pairing = Pairing::read(&state)?;
     let (link, program) = (pairing.link()?, runner.program.clone());
-    let holder = Holder { state: state.clone(), link, binding: pairing.binding, program, orders: orders.clone() };
+    let (binding, spares) = (pairing.binding, Spares::up_to(MAX_SPARES));
+    let holder =
+        Holder { state: state.clone(), link, binding, program, orders: orders.clone(), spares: spares.clone() };
     let (surveys, survey) = watch::channel(Survey::take().await);
     let (attempts, places, freed, next, denials, policy_trouble, link_trouble) = Default::default();
     let served = runner.served.clone();
@@ -85,7 +94,7 @@ pub async fn serve(runner: &Runner, orders: Orders) -> Result<()> {
 
     let outcome = tokio::select! {
         outcome = daemon.run() => outcome,
-        never = upkeep(&state, surveys) => match never {},
+        never = upkeep(&state, &spares, surveys) => match never {},
     };
     orders.stop.cancel();
     daemon.attempts.close();
@@ -160,7 +169,8 @@ impl Daemon {
             let key = Pairing::rotate(&holder.state, &holder.link, Pairing::is_due).await?;
             tracing::info!("the machine's key is now {key}");
         }
-        let standing = self.standing();
+        let mut policy = self.policy();
+        let standing = self.standing(&policy);
         let (machine, has_room) = &standing;
         let wanted = (machine.capacity / PLACES_PER_CLAIM).clamp(1, MAX_OPEN_CLAIMS) as usize;
         self.next.resize_with(wanted.max(self.next.len()), || Outbox::new(&holder.state));
@@ -171,13 +181,17 @@ impl Daemon {
             let Answer { outbox, assignment, next_start } = tokio::select! {
                 biased;
                 Some(answer) = open.next() => answer?,
-                () = self.change_from(&standing) => return Ok(()),
+                () = self.change_from(&standing, &mut policy) => return Ok(()),
             };
             self.denials = 0;
             self.link_trouble.clear("the gateway answers again");
+            policy = self.policy();
             match (outbox, assignment) {
                 (Some(outbox), Some(assignment)) => {
-                    self.start(outbox, assignment)?;
+                    match understand(&assignment) {
+                        Ok(assignment) => self.start(outbox, assignment, policy.clone())?,
+                        Err(cause) => self.decline(outbox, &assignment, &cause)?,
+                    }
                     if self.next.len() < wanted {
                         let outbox = Outbox::new(&holder.state);
                         self.next.push(outbox.clone());
@@ -186,19 +200,30 @@ impl Daemon {
                 }
                 (outbox, _) => open.push(ask(outbox, Some(next_start))),
             }
-            if self.standing() != standing || Pairing::read(&holder.state)?.is_due() {
+            if self.standing(&policy) != standing || Pairing::read(&holder.state)?.is_due() {
                 return Ok(());
             }
         }
     }
 
-    fn start(&mut self, outbox: Outbox, assignment: Assignment) -> Result<()> {
+    fn start(&mut self, outbox: Outbox, assignment: Assignment, policy: Arc<Policy>) -> Result<()> {
         self.holder.accept(&outbox, &assignment)?;
         self.next.retain(|unused| *unused != outbox);
-        let (policy, attempt) = (self.policy(), assignment.attempt.clone());
+        let attempt = assignment.attempt.clone();
         let machine = self.survey.borrow().machine(&policy, false);
         let holding = self.holder.clone().run(outbox.clone(), assignment, policy, machine, self.places.join_queue());
         self.spawn(&attempt, outbox, holding);
+        Ok(())
+    }
+
+    fn decline(&mut self, outbox: Outbox, sent: &Value, cause: &str) -> Result<()> {
+        tracing::warn!("refused: {cause}");
+        let executor = Executor { name: self.holder.executor_name(), key: outbox.key()?.public_key() };
+        let receipt = declined(sent, &executor, cause).context(cause.to_owned())?;
+        let attempt = receipt.attempt.clone();
+        outbox.put_claim(receipt)?;
+        self.next.retain(|unused| *unused != outbox);
+        self.spawn(&attempt, outbox.clone(), self.holder.clone().hand_in(outbox));
         Ok(())
     }
 
@@ -224,25 +249,26 @@ impl Daemon {
         });
     }
 
-    async fn change_from(&mut self, standing: &Standing) {
+    async fn change_from(&mut self, standing: &Standing, policy: &mut Arc<Policy>) {
         loop {
-            timeout(GLANCE, self.freed.notified()).await.ok();
-            if self.standing() != *standing {
+            if timeout(GLANCE, self.freed.notified()).await.is_err() {
+                *policy = self.policy();
+            }
+            if self.standing(policy) != *standing {
                 return;
             }
         }
     }
 
-    fn standing(&mut self) -> Standing {
+    fn standing(&self, policy: &Policy) -> Standing {
         let draining = self.holder.orders.leave.is_cancelled() || self.holder.state.draining().exists();
-        let policy = self.policy();
         let capacity = policy.capacity();
         let is_behind = self.places.unfinished() > capacity || self.attempts.len() > 2 * capacity as usize;
         let has_room = !draining && capacity > 0 && !is_behind;
-        (self.survey.borrow().machine(&policy, draining), has_room)
+        (self.survey.borrow().machine(policy, draining), has_room)
     }
 
-    fn policy(&mut self) -> Policy {
+    fn policy(&mut self) -> Arc<Policy> {
         let mut policy = Policy::read(&self.holder.state).context("the policy grants nothing");
         match &mut policy {
             Ok(policy) => {
@@ -251,7 +277,7 @@ impl Daemon {
             }
             Err(error) => drop(self.policy_trouble.note(error)),
         }
-        policy.unwrap_or_default()
+        Arc::new(policy.unwrap_or_default())
     }
 }
 
@@ -270,7 +296,7 @@ async fn claim(holder: Holder, outbox: Option<Outbox>, machine: Machine, start: 
     Ok(Answer { outbox, assignment, next_start })
 }
 
-async fn upkeep(state: &State, surveys: watch::Sender<Survey>) -> Infallible {
+async fn upkeep(state: &State, spares: &Spares, surveys: watch::Sender<Survey>) -> Infallible {
     loop {
         // A policy that cannot be read may have asked for longer than the default.
         let sweep = |policy: Policy| {
@@ -281,6 +307,7 @@ async fn upkeep(state: &State, surveys: watch::Sender<Survey>) -> Infallible {
             tracing::warn!("cannot remove old kept outputs: {error:#}");
         }
         sleep(UPKEEP).await;
+        spares.clear();
         surveys.send_replace(Survey::take().await);
     }
 }

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 use remit_api::{
     Digest,
     protocol::{
-        Assignment, Problem,
-        machine::{Binding, Hello, LONG_POLL, NewKey, Offer, PairingRequest, RunnerClaim, RunnerProof},
+        Problem,
+        machine::{Binding, Hello, LONG_POLL, NewKey, PairingRequest, RunnerClaim, RunnerProof},
     },
     signing::{Signed, SigningKey},
 };
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
 use url::Url;
 
 use super::trust;
@@ -71,9 +72,10 @@ impl Link {
         self.send(self.proven("runner/key", binding, old).json(&message)).await.map(drop)
     }
 
-    pub async fn claim(&self, binding: &Binding, key: &SigningKey, claim: &RunnerClaim) -> Result<Option<Assignment>> {
+    /// The assignment as it was sent, if one has come.
+    pub async fn claim(&self, binding: &Binding, key: &SigningKey, claim: &RunnerClaim) -> Result<Option<Value>> {
         let request = self.proven("runner/claim", binding, key).timeout(Duration::from(LONG_POLL) + SLACK);
-        Ok(parse::<Offer>(&self.send(request.json(claim)).await?)?.assignment)
+        Ok(parse::<Map<_, _>>(&self.send(request.json(claim)).await?)?.remove("assignment"))
     }
 
     fn proven(&self, route: &str, binding: &Binding, key: &SigningKey) -> RequestBuilder {

@@ -37,8 +37,11 @@ impl Calls {
 
     /// Those that are still under way end now.
     pub fn all(&self) -> Vec<ModelCall> {
-        let ended_at = Timestamp::now();
-        self.entries().iter().map(|it| if it.is_over { it.call } else { ModelCall { ended_at, ..it.call } }).collect()
+        let finished_at = Timestamp::now();
+        self.entries()
+            .iter()
+            .map(|it| if it.is_over { it.call } else { ModelCall { finished_at, ..it.call } })
+            .collect()
     }
 
     fn entries(&self) -> MutexGuard<'_, Vec<Entry>> {
@@ -49,8 +52,12 @@ impl Calls {
 impl Call {
     /// The answer is whole. Its count may follow in a later event.
     pub fn answered(&self, count: Option<Tokens>) {
-        let tokens =
-            count.map(|Tokens { input, cached, written, output, .. }| TokenCount { input, cached, written, output });
+        let tokens = count.map(|Tokens { input, cached, written, output, .. }| TokenCount {
+            input,
+            cached_input: cached,
+            cache_write: written,
+            output,
+        });
         self.end(|call| (call.tokens, call.failure) = (tokens, None));
     }
 
@@ -60,7 +67,7 @@ impl Call {
 
     fn end(&self, edit: impl FnOnce(&mut ModelCall)) {
         if let Some(Entry { call, is_over }) = self.calls.entries().get_mut(self.index) {
-            (call.ended_at, *is_over) = (Timestamp::now(), true);
+            (call.finished_at, *is_over) = (Timestamp::now(), true);
             edit(call);
         }
     }
@@ -87,7 +94,7 @@ mod tests {
         let outcomes: Vec<_> = all.iter().map(|it| (it.tokens.map(|tokens| tokens.input), it.failure)).collect();
         let broken = (None, Some(FailureClass::Environment));
         assert_eq!(outcomes, [(Some(7), None), broken, broken]);
-        assert!(all.iter().all(|it| it.started_at <= it.ended_at));
+        assert!(all.iter().all(|it| it.started_at <= it.finished_at));
     }
 
     #[test]

@@ -5,14 +5,15 @@ use std::{path::Path, sync::Arc};
 use remit_api::{
     protocol::{
         Assignment, Claim,
-        machine::{Binding, Offer, RunnerProof},
+        machine::{Binding, RunnerProof},
     },
     signing::{Signed, SigningKey},
 };
 use reqwest::Method;
+use serde_json::Value;
 
 use super::{Endpoint, RemoteGateway, fetch};
-use crate::GatewayError;
+use crate::{GatewayError, assignment::understand};
 
 /// A pod that has joined its pool.
 pub struct WarmPod {
@@ -42,7 +43,9 @@ impl WarmPod {
             fetch(self.endpoint.request(Method::POST, &route, &Signed::new(&proof, &self.key).to_token()).json(&claim))
         };
         loop {
-            if let Offer { assignment: Some(assignment) } = self.endpoint.persist(ask).await? {
+            let offer: Value = self.endpoint.persist(ask).await?;
+            if let Some(sent) = offer.get("assignment") {
+                let assignment = understand(sent).map_err(GatewayError::Failed)?;
                 let attempt = assignment.attempt.clone();
                 return Ok((assignment, self.endpoint.clone().bound(attempt, key)));
             }

@@ -13,7 +13,7 @@ pub struct ModelCall {
     /// When it was sent, by the runner's clock.
     pub started_at: Timestamp,
     /// When its answer ended.
-    pub ended_at: Timestamp,
+    pub finished_at: Timestamp,
     /// Whether the answer came as a stream.
     pub streamed: bool,
     /// The longest answer that it allowed.
@@ -30,12 +30,12 @@ pub struct ModelCall {
 #[apply(record)]
 #[derive(Copy)]
 pub struct TokenCount {
-    /// All of the input, `cached` and `written` included.
+    /// All of the input, the next two included.
     pub input: u64,
     /// Input that was read from the provider's cache.
-    pub cached: u64,
+    pub cached_input: u64,
     /// Input that was written to it.
-    pub written: u64,
+    pub cache_write: u64,
     /// The answer, with its reasoning.
     pub output: u64,
 }

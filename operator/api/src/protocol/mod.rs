@@ -3,6 +3,8 @@
 //! | Request | Bearer token | Body | Answer |
 //! |---|---|---|---|
 //! | `POST /v1/claim` | The pod's own | [`Claim`] | [`Assignment`] |
+//! | `POST /v1/pool/join` | The pod's own | [`Claim`], with the pod's key | Its pool's [`machine::Binding`] |
+//! | `POST /v1/pool/pods/NAME/claim` | [`machine::RunnerProof`], by that key | [`Claim`] | [`machine::Offer`] |
 //! | `POST /v1/heartbeat` | [`Proof`] | Optionally, [`Heartbeat`] | |
 //! | `POST /v1/events` | [`Proof`] | [`LogBatch`] | |
 //! | `POST /v1/questions` | [`Proof`] | [`Question`] | [`Reply`] |
@@ -12,6 +14,9 @@
 //!
 //! Every request can be repeated. A refusal has a [`Problem`] as its body. `410 Gone` means that the attempt is
 //! over, and its work must stop; 429 and 5xx mean try again; any other is final.
+//!
+//! A later release only adds, and leaves out what is unset. Each side ignores the fields that it does not know, but in
+//! an [`Assignment`], where one may be a restriction: a runner fails an attempt that it does not wholly understand.
 
 mod assignment;
 mod call;
@@ -35,6 +40,15 @@ use crate::{
 pub const HEARTBEAT: Duration = Duration::from_secs(5);
 /// How long a claim lasts without one.
 pub const LEASE: Duration = Duration::from_secs(60);
+/// An hour, and five minutes for a clock that is ahead.
+const LONGEST_PROOF: Duration = Duration::from_secs(65 * 60);
+/// What the name of a pod's executor starts with. The name of the pod follows.
+pub const POD_PREFIX: &str = "pod/";
+
+/// Whether a proof that `expires` then counts `now`.
+pub fn is_current(expires: Timestamp, now: Timestamp) -> bool {
+    (now..=LONGEST_PROOF.after(now)).contains(&expires)
+}
 
 /// What a pod's runner is told by its pod.
 pub mod pod {
@@ -88,7 +102,7 @@ impl AttemptRef {
 /// Who holds an attempt.
 #[apply(record)]
 pub struct Executor {
-    /// Such as `pod/NAME`, or `local`.
+    /// `pod/NAME`, `runner/BINDING` for a machine, or `local`.
     pub name: String,
     /// The key that signs its requests and its receipt.
     pub key: PublicKey,

@@ -66,7 +66,7 @@ pub struct Change {
 pub struct PublishWork {
     /// What to do.
     pub action: Publication,
-    /// For what needs one: the forge, with `api` set, and on a host that the engine has found allowed.
+    /// For what needs one: the forge, with `endpoint` set, and on a host that the engine has found allowed.
     pub forge: Option<Forge>,
 }
 

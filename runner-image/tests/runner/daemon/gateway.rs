@@ -24,7 +24,7 @@ use remit_api::{
     signing::{PublicKey, Signed, SigningKey},
 };
 use remit_runner::{Gateway as _, daemon::Invitation};
-use serde_json::{from_slice, json};
+use serde_json::{Value, from_slice, json};
 
 use crate::support::{Outcome, Trial, until};
 
@@ -56,6 +56,8 @@ pub struct Books {
     pub failing: Option<(&'static str, StatusCode)>,
     /// Requests with this path have their effect, and get 503.
     pub losing_replies: Option<&'static str>,
+    /// Makes an assignment what a later release would send.
+    pub later: Option<fn(&mut Value)>,
     waiting: VecDeque<Trial>,
     claimed: Vec<(PublicKey, Trial)>,
 }
@@ -69,6 +71,11 @@ fn identity() -> (String, String) {
 
 impl Gateway {
     pub async fn start() -> Self {
+        Self::with_key(SigningKey::generate().unwrap()).await
+    }
+
+    /// `installation` is the key whose fingerprint a machine is paired with.
+    pub async fn with_key(installation: SigningKey) -> Self {
         let (authorities, key) = identity();
         let tls = RustlsConfig::from_pem(authorities.clone().into(), key.into()).await.unwrap();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -76,7 +83,7 @@ impl Gateway {
         let gateway = Self {
             port: listener.local_addr().unwrap().port(),
             tls: tls.clone(),
-            key: SigningKey::generate().unwrap().into(),
+            key: installation.into(),
             books: Mutex::new(Books { versions: vec![1], authorities, ..Books::default() }).into(),
         };
         let routes = Router::new().fallback(answer).with_state(gateway.clone());
@@ -110,15 +117,23 @@ impl Gateway {
         self.books().waiting.push_back(trial.clone().set("workflow", "nightly"));
     }
 
+    /// As if it had been claimed with `key` before this gateway started.
+    pub fn remember(&self, key: PublicKey, trial: &Trial) {
+        self.books().claimed.push((key, trial.clone()));
+    }
+
     pub fn has_waiting(&self) -> bool {
         !self.books().waiting.is_empty()
     }
 
     pub async fn outcome(&self, trial: &Trial) -> Outcome {
         until(|| trial.gateway.stored().receipt.clone()).await;
-        let books = self.books();
-        let (key, _) = books.claimed.iter().find(|(_, it)| it.gateway.is(&trial.gateway)).unwrap();
-        trial.gateway.outcome(key)
+        trial.gateway.outcome(&self.key_of(trial))
+    }
+
+    /// The key with which it was claimed.
+    pub fn key_of(&self, trial: &Trial) -> PublicKey {
+        self.books().claimed.iter().find(|(_, it)| it.gateway.is(&trial.gateway)).unwrap().0
     }
 
     pub async fn run(&self, trial: &Trial) -> Outcome {
@@ -171,7 +186,11 @@ impl Gateway {
         {
             books.claimed.push((key, trial));
         }
-        let offer = Offer { assignment: bound(&books) };
+        let mut offer = json!(Offer { assignment: bound(&books) });
+        if let Some((later, assignment)) = books.later.zip(offer.get_mut("assignment")) {
+            later(assignment);
+        }
+        offer["aLaterHint"] = json!(1);
         books.last_claim = Some(claim);
         Ok(Json(offer).into_response())
     }

@@ -2,10 +2,13 @@
 
 #![cfg(target_os = "linux")]
 
+mod formats;
 mod gateway;
 mod outages;
 mod pairing;
 mod policy;
+mod releases;
+mod shims;
 mod work;
 
 use std::{

@@ -8,7 +8,8 @@ use super::{APIS, Session};
 #[tokio::test]
 async fn each_call_is_listed_with_its_tokens_or_with_why_it_had_no_answer() {
     let (input, cached, output) = (INPUT_TOKENS + CACHED_TOKENS, CACHED_TOKENS, OUTPUT_TOKENS);
-    let (count, answer) = (Some(TokenCount { input, cached, written: 0, output }), Reply::text("Hello."));
+    let count = Some(TokenCount { input, cached_input: cached, cache_write: 0, output });
+    let answer = Reply::text("Hello.");
     for api in APIS {
         let broken = answer.clone().with(Manner::BreakingOff);
         let session =
@@ -25,6 +26,6 @@ async fn each_call_is_listed_with_its_tokens_or_with_why_it_had_no_answer() {
         ];
         let listed: Vec<_> = calls.iter().map(|it| (it.streamed, it.tokens, it.failure, it.refused_with)).collect();
         assert_eq!(listed, expected, "{api:?}");
-        assert!(calls.iter().all(|it| it.max_tokens > 0 && it.started_at <= it.ended_at));
+        assert!(calls.iter().all(|it| it.max_tokens > 0 && it.started_at <= it.finished_at));
     }
 }
