@@ -87,7 +87,7 @@ fn metrics_count_runs_attempts_writes_and_reviews() {
     project.witness.hold("work");
     let run = project.run("work", "{nodes: [{name: work, task: {command: [SHELL, visit work]}}]}");
     project.witness.await_visits("work", 1);
-    assert!(operator::metric("remit_attempts") >= 1.0);
+    assert!(operator::metric("remit_attempt_pods") >= 1.0);
 
     project.witness.release("work");
     run.reaches(Phase::Succeeded);

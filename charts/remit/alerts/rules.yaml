@@ -21,7 +21,7 @@ groups:
           runbook_url: docs/operations.md#remitleaderkeepschanging
 
       - alert: RemitStoreFailing
-        expr: sum by (job) (rate(remit_store_errors_total{job="remit"}[3m])) > 0
+        expr: sum by (job) (rate(remit_store_failures_total{job="remit"}[3m])) > 0
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -45,7 +45,7 @@ groups:
           runbook_url: docs/operations.md#remitstepsslow
 
       - alert: RemitAttemptsWaitLong
-        expr: histogram_quantile(0.5, sum by (job, executor, le) (rate(remit_queue_seconds_bucket{job="remit"}[30m]))) > 300
+        expr: histogram_quantile(0.5, sum by (job, executor, le) (rate(remit_attempt_queue_seconds_bucket{job="remit"}[30m]))) > 300
         for: 15m
         labels: {severity: warning}
         annotations:

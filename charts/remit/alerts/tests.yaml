@@ -52,7 +52,7 @@ tests:
   - name: one error of the store is no cause, but a run of them is
     interval: 1m
     input_series:
-      - {series: 'remit_store_errors_total{job="remit"}', values: 0x2 1x17 2+1x20}
+      - {series: 'remit_store_failures_total{job="remit"}', values: 0x2 1x17 2+1x20}
     alert_rule_test:
       - {eval_time: 5m, alertname: RemitStoreFailing}
       - {eval_time: 9m, alertname: RemitStoreFailing}
@@ -97,11 +97,11 @@ tests:
   - name: pods come at once, and machines late
     interval: 1m
     input_series:
-      - {series: 'remit_queue_seconds_bucket{job="remit", executor="pod", le="300"}', values: 0+9x60}
-      - {series: 'remit_queue_seconds_bucket{job="remit", executor="pod", le="+Inf"}', values: 0+9x60}
-      - {series: 'remit_queue_seconds_bucket{job="remit", executor="machine", le="300"}', values: 0x60}
-      - {series: 'remit_queue_seconds_bucket{job="remit", executor="machine", le="600"}', values: 0+1x60}
-      - {series: 'remit_queue_seconds_bucket{job="remit", executor="machine", le="+Inf"}', values: 0+1x60}
+      - {series: 'remit_attempt_queue_seconds_bucket{job="remit", executor="pod", le="300"}', values: 0+9x60}
+      - {series: 'remit_attempt_queue_seconds_bucket{job="remit", executor="pod", le="+Inf"}', values: 0+9x60}
+      - {series: 'remit_attempt_queue_seconds_bucket{job="remit", executor="machine", le="300"}', values: 0x60}
+      - {series: 'remit_attempt_queue_seconds_bucket{job="remit", executor="machine", le="600"}', values: 0+1x60}
+      - {series: 'remit_attempt_queue_seconds_bucket{job="remit", executor="machine", le="+Inf"}', values: 0+1x60}
     alert_rule_test:
       - {eval_time: 10m, alertname: RemitAttemptsWaitLong}
       - eval_time: 30m

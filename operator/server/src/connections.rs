@@ -5,14 +5,17 @@
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
 use k8s_openapi::{ByteString, api::core::v1::Secret};
 use tokio::{sync::OnceCell, time::Instant};
 
-use crate::cluster::{Clients, cause, is_name};
+use crate::{
+    cluster::{Clients, cause, is_name},
+    lock::lock,
+};
 
 pub const SECRET: &str = "remit-connections";
 /// How long an answer stands, that there is no Secret too. Strangers can make the operator ask.
@@ -52,7 +55,7 @@ impl Connections {
         if !is_name(namespace) || !self.clients.serves(namespace) {
             return Ok(None);
         }
-        let reading = self.recent.lock().unwrap_or_else(PoisonError::into_inner).of(namespace, Instant::now())?;
+        let reading = lock(&self.recent).of(namespace, Instant::now())?;
         let keys = reading.get_or_init(|| self.read(namespace)).await;
         Ok(Connection::among(keys.as_ref().map_err(Clone::clone)?, name))
     }

@@ -65,16 +65,16 @@ fn all() -> [CustomResourceDefinition; 6] {
 fn binding_rules() -> Vec<ValidationRule> {
     vec![
         rule("!has(self.pool) || !has(self.pairing)", "a pool cannot be paired: give pool or pairing, not both"),
-        rule("!has(self.pool) || !has(self.capacity)", "capacity is for a machine: a pool has pool.maximum"),
+        rule("!has(self.pool) || !has(self.capacity)", "capacity is for a machine: a pool has pool.maxPods"),
         rule("has(self.pool) == has(oldSelf.pool)", "a machine cannot become a pool, or a pool a machine"),
         rule("!has(self.capacity) || self.capacity >= 1 && self.capacity <= 1000", "capacity must be from 1 to 1000"),
         rule(
-            "!has(self.pool) || self.pool.maximum >= 1 && self.pool.maximum <= 1000",
-            "pool.maximum must be from 1 to 1000",
+            "!has(self.pool) || self.pool.maxPods >= 1 && self.pool.maxPods <= 1000",
+            "pool.maxPods must be from 1 to 1000",
         ),
         rule(
-            "!has(self.pool) || !has(self.pool.minimum) || self.pool.minimum <= self.pool.maximum",
-            "pool.minimum must not exceed pool.maximum",
+            "!has(self.pool) || !has(self.pool.minIdle) || self.pool.minIdle <= self.pool.maxPods",
+            "pool.minIdle must not exceed pool.maxPods",
         ),
     ]
 }
@@ -90,8 +90,13 @@ fn rule(rule: &str, message: &str) -> ValidationRule {
 fn finish(mut crd: CustomResourceDefinition, spec_rules: Vec<ValidationRule>) -> CustomResourceDefinition {
     if let Some(root) = schema(&mut crd) {
         bound_integers(root);
-        if let Some(spec) = root.properties.as_mut().and_then(|fields| fields.get_mut("spec")) {
+        if let Some(spec) = property(root, "spec") {
             spec.x_kubernetes_validations = Some(spec_rules).filter(|rules| !rules.is_empty());
+        }
+        // Every other list is atomic: its order has a meaning, or it has one writer.
+        if let Some(conditions) = property(root, "status").and_then(|status| property(status, "conditions")) {
+            conditions.x_kubernetes_list_type = Some("map".to_owned());
+            conditions.x_kubernetes_list_map_keys = Some(vec!["type".to_owned()]);
         }
     }
     crd
@@ -99,6 +104,10 @@ fn finish(mut crd: CustomResourceDefinition, spec_rules: Vec<ValidationRule>) ->
 
 fn schema(crd: &mut CustomResourceDefinition) -> Option<&mut JSONSchemaProps> {
     crd.spec.versions.first_mut()?.schema.as_mut()?.open_api_v3_schema.as_mut()
+}
+
+fn property<'a>(schema: &'a mut JSONSchemaProps, name: &str) -> Option<&'a mut JSONSchemaProps> {
+    schema.properties.as_mut()?.get_mut(name)
 }
 
 /// The schemas directly inside this one, each with the step that leads to it.
@@ -148,8 +157,7 @@ mod tests {
     use super::*;
 
     fn field<'a>(crd: &'a mut CustomResourceDefinition, path: &[&str]) -> &'a mut JSONSchemaProps {
-        path.iter()
-            .fold(schema(crd).unwrap(), |schema, name| schema.properties.as_mut().unwrap().get_mut(*name).unwrap())
+        path.iter().fold(schema(crd).unwrap(), |schema, name| property(schema, name).unwrap())
     }
 
     #[test]
@@ -157,6 +165,21 @@ mod tests {
         for crd in all() {
             let size = render(&crd).unwrap().len();
             assert!(size < 200_000, "{} has {size} bytes", crd.name_any());
+        }
+    }
+
+    #[test]
+    fn each_field_is_described_and_none_is_a_float() {
+        fn check(schema: &mut JSONSchemaProps, path: &str) {
+            assert_ne!(schema.type_.as_deref(), Some("number"), "{path}");
+            for (step, child) in children(schema) {
+                assert!(child.description.is_some() || ["[]", ".*"].contains(&step.as_str()), "{path}{step}");
+                check(child, &format!("{path}{step}"));
+            }
+        }
+        for mut crd in all() {
+            let name = crd.name_any();
+            check(schema(&mut crd).unwrap(), &name);
         }
     }
 

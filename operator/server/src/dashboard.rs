@@ -1,6 +1,6 @@
 //! The dashboard, in a process of its own: it may impersonate people, and the operator must not.
 
-use std::{fs, io, path::PathBuf, sync::Arc, time::Duration};
+use std::{fs, io, path::PathBuf, sync::Arc};
 
 use anyhow::{Context as _, Result};
 use axum::routing::get;
@@ -9,12 +9,9 @@ use remit_ui::{Oidc, OidcSettings};
 use serde::Deserialize;
 
 use crate::{
-    serve::{listen, signals},
+    ports::{IDLE, listen, signals},
     telemetry::logs::Format,
 };
-
-/// How long a connection may go without a request.
-const IDLE: Duration = Duration::from_mins(2);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -33,8 +30,6 @@ pub struct Config {
 }
 
 pub async fn serve(Config { url, port, oidc, secrets, projects, .. }: Config) -> Result<()> {
-    #[expect(deprecated, reason = "ring, the workspace's one provider, has no post-quantum key exchange")]
-    rustls::crypto::ring::default_provider().install_default().ok();
     let told_to_stop = signals()?;
     let key = fs::read(secrets.join("sessionKey")).context("cannot read sessionKey from the dashboard's Secret")?;
     let secret = match fs::read_to_string(secrets.join("clientSecret")) {

@@ -20,12 +20,15 @@ mod dashboard;
 mod gateway;
 mod identity;
 mod leader;
+mod lock;
 mod metrics;
 mod notify;
 mod pods;
 mod pools;
+mod ports;
 mod retention;
 mod rights;
+mod secrets;
 mod serve;
 mod storage;
 mod telemetry;
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<()> {
+    choose_cryptography();
     match command {
         Command::Crds { dir } => crds::write(&dir),
         Command::Serve { config } => {
@@ -96,6 +100,11 @@ fn run(command: Command) -> Result<()> {
         }
         Command::Openapi => Ok(writeln!(io::stdout(), "{:#}", remit_ui::openapi())?),
     }
+}
+
+fn choose_cryptography() {
+    #[expect(deprecated, reason = "ring, the workspace's one provider, has no post-quantum key exchange")]
+    rustls::crypto::ring::default_provider().install_default().ok();
 }
 
 fn runtime() -> io::Result<tokio::runtime::Runtime> {

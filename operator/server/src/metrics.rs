@@ -16,7 +16,7 @@ pub const BRIEF: &[f64] = &[
 pub struct Metrics {
     pub registry: Registry,
     pub runs: IntGaugeVec,
-    pub attempts: IntGauge,
+    pub attempt_pods: IntGauge,
     pub runners: IntGaugeVec,
     pub status_writes: IntCounterVec,
     pub status_write_seconds: Histogram,
@@ -33,12 +33,18 @@ pub struct Registry(prometheus::Registry);
 impl Metrics {
     pub fn new() -> Result<Self> {
         let it = Registry(prometheus::Registry::new_custom(Some("remit".to_owned()), None)?);
+        let build = it.gauges("build_info", "Always 1. Its label is the operator's release.", &["version"])?;
+        build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
         Ok(Self {
             runs: it.gauges("runs", "WorkflowRuns, by phase.", &["phase"])?,
-            attempts: it.gauge("attempts", "Attempts that have a pod or wait for one.")?,
+            attempt_pods: it.gauge("attempt_pods", "Attempts that have a pod of their own, or wait for one.")?,
             runners: it.gauges("runners", "RunnerBindings, by how they stand.", &["state"])?,
-            status_writes: it.counters("status_writes_total", "Writes of a run's status.", &["result"])?,
-            status_write_seconds: it.histogram("status_write_seconds", "How long such a write took.", BRIEF)?,
+            status_writes: it.results(
+                "status_writes_total",
+                "Writes of a run's status.",
+                &["written", "conflict", "failed"],
+            )?,
+            status_write_seconds: it.histogram("status_write_seconds", "Writing a run's status.", BRIEF)?,
             reviews: it.counters("admission_reviews_total", "Admission reviews.", &["webhook", "result"])?,
             review_seconds: it.histograms("admission_seconds", "Time inside a webhook.", &["webhook"], BRIEF)?,
             gateway_requests: it.counters("gateway_requests_total", "The gateway's answers.", &["code"])?,
@@ -49,9 +55,9 @@ impl Metrics {
 
     pub fn render(&self) -> Result<String> {
         // The store keeps this count itself.
-        let store_errors = IntCounter::new("remit_store_errors_total", "Requests to the store that failed.")?;
-        store_errors.inc_by(remit_store::faults());
-        TextEncoder::new().encode_to_string(&[self.registry.0.gather(), store_errors.collect()].concat())
+        let store_failures = IntCounter::new("remit_store_failures_total", "Requests to the store that failed.")?;
+        store_failures.inc_by(remit_store::faults());
+        TextEncoder::new().encode_to_string(&[self.registry.0.gather(), store_failures.collect()].concat())
     }
 }
 
@@ -66,6 +72,15 @@ impl Registry {
 
     pub fn counters(&self, name: &str, help: &str, labels: &[&str]) -> Result<IntCounterVec> {
         self.add(IntCounterVec::new(Opts::new(name, help), labels)?)
+    }
+
+    /// Counters by `result`, which begin at zero: Prometheus sees no increase in one that first appears at 1.
+    pub fn results(&self, name: &str, help: &str, results: &[&str]) -> Result<IntCounterVec> {
+        let counters = self.counters(name, help, &["result"])?;
+        for result in results {
+            counters.with_label_values(&[result]);
+        }
+        Ok(counters)
     }
 
     pub fn histogram(&self, name: &str, help: &str, buckets: &[f64]) -> Result<Histogram> {

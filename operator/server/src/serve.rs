@@ -1,27 +1,12 @@
 //! Puts the parts together, and takes them down in order.
 
-use std::{
-    io,
-    net::{Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener},
-    pin::pin,
-    sync::Arc,
-    time::Duration,
-};
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use anyhow::{Context as _, Result, anyhow, bail};
-use axum::Router;
-use axum_server::{
-    Handle,
-    accept::NoDelayAcceptor,
-    tls_rustls::{RustlsAcceptor, RustlsConfig},
-};
+use anyhow::{Result, anyhow, bail};
 use futures::FutureExt as _;
-use hyper_util::rt::TokioTimer;
 use jiff::Timestamp;
 use remit_api::{Digest, GatewayAddress};
-use socket2::SockRef;
 use tokio::{
-    signal::unix::{SignalKind, signal},
     task::JoinSet,
     time::{sleep, timeout},
 };
@@ -32,7 +17,7 @@ use crate::{
     admission::{Admission, Paths},
     broker::Broker,
     cluster::{self, Clients, Cluster},
-    config::{ADMIN_PORT, ADMISSION_PORT, Config, GATEWAY_PORT},
+    config::{ADMISSION_PORT, Config, GATEWAY_PORT},
     connections::Connections,
     controllers::{self, Followers},
     crds,
@@ -43,6 +28,7 @@ use crate::{
     notify::Notifier,
     pods::{Pods, Template},
     pools::Pools,
+    ports::{Ports, signals},
     retention::Retention,
     telemetry::Telemetry,
     tenancy::Clerk,
@@ -53,12 +39,8 @@ use crate::{
 const DRAIN: Duration = Duration::from_secs(5);
 /// How long a replica that is told to stop still takes requests, while the Service learns to pass it by.
 const LINGER: Duration = Duration::from_secs(3);
-/// How long a connection may go without a request. Clients give theirs up sooner, but one that sleeps cannot.
-const IDLE: Duration = Duration::from_mins(2);
 
 pub async fn serve(config: Config) -> Result<()> {
-    #[expect(deprecated, reason = "ring, the workspace's one provider, has no post-quantum key exchange")]
-    rustls::crypto::ring::default_provider().install_default().ok();
     let mut told_to_stop = pin!(signals()?);
     let metrics = Metrics::new()?;
     let telemetry = Telemetry::start(&config.telemetry, &metrics)?;
@@ -114,8 +96,7 @@ pub async fn serve(config: Config) -> Result<()> {
     let admission = relay.before(admission.routes(), ADMISSION_PORT, "/decisions/");
     let (trusted, is_stopping) = (keeper.trusted(), stopping.clone());
     let probes = admin::routes(metrics.clone(), move || *trusted.borrow() && !is_stopping.is_cancelled());
-    let handle = Handle::new();
-    let mut servers = open_ports([gateway, admission, probes], &keeper, &handle)?;
+    let mut ports = Ports::open(gateway, admission, probes, &keeper.tls())?;
 
     // Every replica has these, to the end.
     let (mut upkeep, retired) = (JoinSet::new(), CancellationToken::new());
@@ -150,7 +131,7 @@ pub async fn serve(config: Config) -> Result<()> {
     tokio::select! {
         () = told_to_stop => {}
         Some(cause) = upkeep.join_next() => return Err(cause?),
-        ended = servers.join_next() => bail!("a server stopped: {ended:?}"),
+        ended = ports.ended() => bail!("a server stopped: {ended:?}"),
         ended = loops.join_next() => bail!("a controller stopped: {ended:?}"),
     }
     tracing::info!("stopping");
@@ -158,55 +139,10 @@ pub async fn serve(config: Config) -> Result<()> {
     loops.shutdown().await;
     timeout(DRAIN, driver.shutdown()).await.ok();
     retired.cancel();
-    close_ports(servers, &handle, config.elected).await;
-    telemetry.flush().await;
-    Ok(())
-}
-
-fn open_ports(
-    [gateway, admission, probes]: [Router; 3],
-    keeper: &Keeper,
-    handle: &Handle<SocketAddr>,
-) -> Result<JoinSet<io::Result<()>>> {
-    let mut servers = JoinSet::new();
-    servers.spawn(https(listen(GATEWAY_PORT)?, gateway, keeper.tls(), handle.clone()));
-    servers.spawn(https(listen(ADMISSION_PORT)?, admission, keeper.tls(), handle.clone()));
-    servers.spawn(axum_server::from_tcp(listen(ADMIN_PORT)?)?.handle(handle.clone()).serve(probes.into_make_service()));
-    Ok(servers)
-}
-
-async fn close_ports(servers: JoinSet<io::Result<()>>, handle: &Handle<SocketAddr>, is_elected: bool) {
-    if is_elected {
+    if config.elected {
         sleep(LINGER).await;
     }
-    handle.graceful_shutdown(Some(DRAIN));
-    servers.join_all().await;
-}
-
-pub fn signals() -> io::Result<impl Future<Output = ()>> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-/// On both address families, where the kernel has both.
-pub fn listen(port: u16) -> Result<TcpListener> {
-    let addresses: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
-    let listener = TcpListener::bind(&addresses[..]).with_context(|| format!("cannot listen on port {port}"))?;
-    listener.set_nonblocking(true)?;
-    // Its connections inherit this.
-    SockRef::from(&listener).set_keepalive(true)?;
-    Ok(listener)
-}
-
-async fn https(listener: TcpListener, routes: Router, tls: RustlsConfig, handle: Handle<SocketAddr>) -> io::Result<()> {
-    let acceptor = RustlsAcceptor::new(tls).acceptor(NoDelayAcceptor::new());
-    let mut server = axum_server::from_tcp(listener)?.acceptor(acceptor).handle(handle);
-    server.http_builder().http1().timer(TokioTimer::new()).header_read_timeout(IDLE);
-    server.http_builder().http2().timer(TokioTimer::new()).keep_alive_interval(IDLE);
-    server.serve(routes.into_make_service()).await
+    ports.close(DRAIN).await;
+    telemetry.flush().await;
+    Ok(())
 }

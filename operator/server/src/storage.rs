@@ -60,7 +60,8 @@ impl S3 {
         } else {
             Credentials::Keys { id: key("AWS_ACCESS_KEY_ID")?, secret: key("AWS_SECRET_ACCESS_KEY")? }
         };
-        let authorities = self.ca_file.as_ref().map(fs::read).transpose().context("store.s3.caConfigMap: ca.crt")?;
+        let authorities =
+            self.ca_file.as_ref().map(fs::read).transpose().context("store.s3.caConfigMapName: ca.crt")?;
         Ok(Bucket {
             name: self.bucket.clone(),
             prefix: self.prefix.clone(),
@@ -99,8 +100,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_server_with_no_bulk_delete_can_be_swept() {
-        #[expect(deprecated, reason = "ring is the workspace's one provider")]
-        rustls::crypto::ring::default_provider().install_default().ok();
+        crate::choose_cryptography();
         let answer = |method: Method| async move {
             match method {
                 Method::GET | Method::PUT => (StatusCode::OK, "<ListBucketResult></ListBucketResult>"),

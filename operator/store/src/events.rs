@@ -59,6 +59,11 @@ impl Project {
         })
     }
 
+    /// How many bytes the events in this tray take.
+    pub async fn size_of_events(&self, tray: Tray) -> Result<u64, StoreError> {
+        self.list(&[tray.folder()]).try_fold(0, |sum, object| std::future::ready(Ok(sum + object.size))).await
+    }
+
     /// An event's bytes, if it is there.
     pub async fn event(&self, tray: Tray, key: &EventKey) -> Result<Option<Bytes>, StoreError> {
         found(self.read(&self.event_path(tray, key)).await)

@@ -8,86 +8,12 @@ use jiff::Timestamp;
 use object_store::{GetResult, ObjectStoreExt as _, path::Path};
 use remit_api::Digest;
 
-use crate::{ByteStream, Project, ROOT, Shelf, Store, StoreError, found};
-
-const TRASH: &str = "trash";
-
-/// Anything in a namespace's part of the store, other than a record.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Item {
-    /// What is named by its content.
-    Shelved(Shelf, Digest),
-    /// The same, once it has been discarded.
-    Trashed(Shelf, Digest),
-    /// One batch of a log.
-    Log {
-        /// The run's UID.
-        run: String,
-        /// The attempt's id.
-        attempt: String,
-        /// The batch's number, as it is written.
-        sequence: String,
-    },
-    /// The latest result for a fingerprint.
-    Checkpoint(Digest),
-    /// The latest use of a capability.
-    Evidence(Digest),
-    /// What a target of a run's notifications has been told.
-    Deliveries {
-        /// The run's UID.
-        run: String,
-        /// The target's digest.
-        target: Digest,
-    },
-}
-
-/// A set of items that can be listed.
-#[derive(Clone, Copy, Debug)]
-pub enum Section<'a> {
-    /// One shelf.
-    Shelf(Shelf),
-    /// What has been discarded from any shelf.
-    Trash,
-    /// The logs of the run with this UID, or of all runs.
-    Logs(Option<&'a str>),
-    /// All checkpoints.
-    Checkpoints,
-    /// All evidence.
-    Evidence,
-    /// All runs' deliveries.
-    Deliveries,
-}
-
-/// A listed object.
-pub(crate) struct Found {
-    /// Its path below the folder that is directly in its namespace's.
-    pub parts: Vec<String>,
-    folder: String,
-    pub written: Timestamp,
-}
-
-impl Found {
-    fn item(&self) -> Option<Item> {
-        let digest = |hex: &str| format!("sha256:{hex}").parse().ok();
-        let kind = |folder: &str| Shelf::ALL.into_iter().find(|kind| kind.folder() == folder);
-        Some(match (self.folder.as_str(), &self.parts[..]) {
-            ("logs", [run, attempt, sequence]) => {
-                Item::Log { run: run.clone(), attempt: attempt.clone(), sequence: sequence.clone() }
-            }
-            ("checkpoints", [hex]) => Item::Checkpoint(digest(hex)?),
-            ("evidence", [hex]) => Item::Evidence(digest(hex)?),
-            ("deliveries", [run, hex]) => Item::Deliveries { run: run.clone(), target: digest(hex)? },
-            (TRASH, [folder, hex]) => Item::Trashed(kind(folder)?, digest(hex)?),
-            (folder, [hex]) => Item::Shelved(kind(folder)?, digest(hex)?),
-            _ => return None,
-        })
-    }
-}
+use crate::{ByteStream, Item, Project, ROOT, Section, Shelf, Store, StoreError, found, layout::Found};
 
 impl Store {
     /// Each namespace that has anything here, whether or not it still exists.
     pub async fn namespaces(&self) -> Result<Vec<String>, StoreError> {
-        let listed = self.0.list_with_delimiter(Some(&ROOT.into())).await.map_err(StoreError::of)?;
+        let listed = self.objects.list_with_delimiter(Some(&ROOT.into())).await.map_err(StoreError::of)?;
         Ok(listed.common_prefixes.iter().filter_map(|path| Some(path.filename()?.to_owned())).collect())
     }
 }
@@ -95,15 +21,8 @@ impl Store {
 impl Project {
     /// Each item, with when it was last written, in no order. A file that Remit has not made is passed over.
     pub fn items(&self, section: Section) -> impl Stream<Item = Result<(Item, Timestamp), StoreError>> + Send + use<> {
-        let folder = match section {
-            Section::Shelf(kind) => vec![kind.folder()],
-            Section::Trash => vec![TRASH],
-            Section::Logs(run) => ["logs"].into_iter().chain(run).collect(),
-            Section::Checkpoints => vec!["checkpoints"],
-            Section::Evidence => vec!["evidence"],
-            Section::Deliveries => vec!["deliveries"],
-        };
-        self.list(&folder).try_filter_map(|found| std::future::ready(Ok(found.item().map(|it| (it, found.written)))))
+        self.list(&section.folder())
+            .try_filter_map(|found| std::future::ready(Ok(found.item().map(|it| (it, found.written)))))
     }
 
     /// An item's size and its bytes, which are not checked.
@@ -167,7 +86,7 @@ impl Project {
             let mut parts = object.location.parts().skip(2).map(|part| part.as_ref().to_owned());
             let written = Timestamp::from_millisecond(object.last_modified.timestamp_millis());
             let folder = parts.next().unwrap_or_default();
-            Found { folder, parts: parts.collect(), written: written.unwrap_or(Timestamp::MAX) }
+            Found { folder, parts: parts.collect(), written: written.unwrap_or(Timestamp::MAX), size: object.size }
         })
     }
 
@@ -187,17 +106,6 @@ impl Project {
                 Ok(())
             }
             (renamed, _) => renamed.map(drop),
-        }
-    }
-
-    fn place(&self, item: &Item) -> Path {
-        match item {
-            Item::Shelved(kind, digest) => self.address(*kind, digest),
-            Item::Trashed(kind, digest) => self.path(&[TRASH, kind.folder(), &digest.hex()]),
-            Item::Log { run, attempt, sequence } => self.path(&["logs", run, attempt, sequence]),
-            Item::Checkpoint(key) => self.path(&["checkpoints", &key.hex()]),
-            Item::Evidence(key) => self.path(&["evidence", &key.hex()]),
-            Item::Deliveries { run, target } => self.path(&["deliveries", run, &target.hex()]),
         }
     }
 }

@@ -83,7 +83,7 @@ fn two_installations_serve_their_own_namespaces_and_no_other() {
     delete_missing();
     theirs.start("again", "work", &json!({})).reaches(Phase::Succeeded);
     let metrics = format!("get --raw /api/v1/namespaces/{}/services/remit:metrics/proxy/metrics", second.home);
-    eventually("its attempt to be let go", || second.kubectl(&metrics).ok().contains("\nremit_attempts 0\n"));
+    eventually("its attempt to be let go", || second.kubectl(&metrics).ok().contains("\nremit_attempt_pods 0\n"));
     assert_eq!(second.kubectl("get pods -o name").ok(), operator);
 }
 

@@ -47,7 +47,7 @@ fn a_run_that_outlives_its_operator_is_counted_once_and_has_one_trace() {
     let (project, collector) = (Project::alone(), Collector::start());
     let secret = format!("-n remit-system create secret generic {}", project.namespace);
     project.admin.kubectl(&format!("{secret} --from-literal headers=authorization=Bearer%20{PRIVATE}")).ok();
-    let traces = format!("traces.endpoint={},traces.headersSecret={}", collector.endpoint, project.namespace);
+    let traces = format!("traces.endpoint={},traces.secretName={}", collector.endpoint, project.namespace);
     let release = operator::release(&project, &format!("--set {traces},operator.logFormat=json"));
     let answer = Reply::json(&json!({"thought": PRIVATE})).forever();
     let (_model, endpoint) = model([Reply::Error(500, PRIVATE.into()), answer]);
@@ -55,7 +55,7 @@ fn a_run_that_outlives_its_operator_is_counted_once_and_has_one_trace() {
     let used = || {
         let tokens = r#"remit_tokens_total{basis="Metered",provider="anthropic"}"#;
         let failed = r#"remit_attempt_failures_total{class="Environment"}"#;
-        [tokens, r#"remit_queue_seconds_count{executor="pod"}"#, failed].map(metric)
+        [tokens, r#"remit_attempt_queue_seconds_count{executor="pod"}"#, failed].map(metric)
     };
 
     run.reaches(Phase::AwaitingApproval);

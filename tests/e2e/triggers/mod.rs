@@ -37,7 +37,7 @@ impl Hook {
 
     /// To one of the operator's pods, once the connection is there.
     pub fn at(project: &Project, target: &str) -> Self {
-        Self { gateway: Gateway::at(project, target), path: format!("/v1/events/{}/forge", project.namespace) }
+        Self { gateway: Gateway::at(project, target), path: format!("/v1/webhooks/{}/forge", project.namespace) }
     }
 
     /// Delivers as GitHub does, until its triggers have fired.

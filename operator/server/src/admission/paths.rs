@@ -19,6 +19,8 @@ use remit_api::{
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use crate::secrets::is_same;
+
 /// How long after an era has begun an API server may still use the one before.
 const GRACE_MILLISECONDS: i64 = 60_000;
 
@@ -76,8 +78,7 @@ impl Paths {
 
     fn era_of(&self, webhook: Webhook, secret: &str) -> Option<i64> {
         let era = secret.split_once('-')?.0.parse().ok()?;
-        // Digests are compared, so that the time it takes tells nothing.
-        (Digest::of(self.secret(webhook, era).as_bytes()) == Digest::of(secret.as_bytes())).then_some(era)
+        is_same(secret, &self.secret(webhook, era)).then_some(era)
     }
 
     /// Ed25519 gives the same signature each time.

@@ -2,17 +2,14 @@
 
 use jiff::Timestamp;
 use k8s_openapi::api::authorization::v1::ResourceAttributes;
-use kube::{Api, Resource as _, ResourceExt as _};
-use remit_api::{
-    AccessRequest, AccessRequestSpec, AgentRole, Decision, DecisionSpec, Digest, Grant, Identity, MemoryRequest,
-    Workflow, WorkflowRun, protocol::RunRef,
-};
+use kube::{Api, Resource, ResourceExt as _};
+use remit_api::{AccessRequest, AccessRequestSpec, AgentRole, Decision, DecisionSpec, Identity, Workflow, WorkflowRun};
 use serde_json::json;
 
 use super::{Admission, Admitted, Denied, Request, Verdict};
 use crate::{
     cluster::is_name,
-    gateway::{Pass, Ticket, Warrant, proxy_path},
+    gateway::{Leave, Ticket},
     pods::owner,
 };
 
@@ -35,69 +32,47 @@ impl Admission {
 
     pub(super) async fn access(&self, request: Request<AccessRequest>) -> Verdict {
         let AccessRequestSpec { run: name, emit, memory, .. } = request.object.spec()?;
-        if let Some(event) = emit {
-            return self.emission(request, event).await;
-        }
-        if let Some(asked) = memory {
-            return self.memory(request, asked).await;
-        }
-        let namespace = request.namespace.clone();
-        let action = ResourceAttributes {
-            verb: Some("get".to_owned()),
-            group: Some(WorkflowRun::group(&()).into()),
-            resource: Some(WorkflowRun::plural(&()).into()),
-            subresource: Some("log".to_owned()),
-            namespace: Some(namespace.clone()),
-            name: Some(name.clone()),
-            ..ResourceAttributes::default()
+        let leave = if let Some(event) = emit {
+            self.demand::<Workflow>(&request, "create", "events", None).await?;
+            Leave::Emit(event)
+        } else if let Some(asked) = memory {
+            let verb = if asked.forget { "delete" } else { "get" };
+            self.demand::<AgentRole>(&request, verb, "memory", asked.role.as_deref()).await?;
+            Leave::Memory(asked)
+        } else {
+            self.demand::<WorkflowRun>(&request, "get", "log", Some(&name)).await?;
+            let runs = Api::<WorkflowRun>::namespaced(self.client.clone(), &request.namespace);
+            let found = if is_name(&name) { runs.get_metadata_opt(&name).await? } else { None };
+            // A run that is gone may have a record.
+            Leave::Read { name, uid: found.and_then(|run| run.uid()).unwrap_or_default() }
         };
-        if !self.may(&request.user, action).await? {
-            let user = request.username();
-            return Err(Denied::forbidden(format!("{user} may not get workflowruns/log of {name} in {namespace}")));
-        }
-        let runs = Api::<WorkflowRun>::namespaced(self.client.clone(), &namespace);
-        let found = if is_name(&name) { runs.get_metadata_opt(&name).await? } else { None };
-        // A run that is gone may have a record.
-        let uid = found.and_then(|run| run.uid()).unwrap_or_default();
-
-        let ticket = Ticket::issue(RunRef { namespace, name, uid }, &self.key, Timestamp::now());
-        let grant = Grant { ticket, path: proxy_path(&self.namespace) };
+        let ticket = Ticket::new(request.namespace.clone(), request.username().to_owned(), leave, Timestamp::now());
+        let grant = ticket.grant(&self.key, &self.namespace);
         Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
     }
 
-    async fn memory(&self, request: Request<AccessRequest>, asked: MemoryRequest) -> Verdict {
-        let (namespace, user) = (request.namespace.clone(), request.username().to_owned());
-        let verb = if asked.forget { "delete" } else { "get" };
+    /// Refuses the request unless its user has `verb` on this subresource of a `K`.
+    async fn demand<K: Resource<DynamicType = ()>>(
+        &self,
+        request: &Request<AccessRequest>,
+        verb: &str,
+        subresource: &str,
+        name: Option<&str>,
+    ) -> Result<(), Denied> {
+        let (namespace, user, resource) = (&request.namespace, request.username(), K::plural(&()));
         let action = ResourceAttributes {
             verb: Some(verb.to_owned()),
-            group: Some(AgentRole::group(&()).into()),
-            resource: Some(AgentRole::plural(&()).into()),
-            subresource: Some("memory".to_owned()),
+            group: Some(K::group(&()).into()),
+            resource: Some(resource.to_string()),
+            subresource: Some(subresource.to_owned()),
             namespace: Some(namespace.clone()),
-            name: asked.role.clone(),
+            name: name.map(str::to_owned),
             ..ResourceAttributes::default()
         };
-        if !self.may(&request.user, action).await? {
-            return Err(Denied::forbidden(format!("{user} may not {verb} agentroles/memory in {namespace}")));
+        if self.may(&request.user, action).await? {
+            return Ok(());
         }
-        let grant = Warrant::new(namespace, user, asked).grant(&self.key, &self.namespace);
-        Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
-    }
-
-    async fn emission(&self, request: Request<AccessRequest>, event: Digest) -> Verdict {
-        let (namespace, user) = (request.namespace.clone(), request.username().to_owned());
-        let action = ResourceAttributes {
-            verb: Some("create".to_owned()),
-            group: Some(Workflow::group(&()).into()),
-            resource: Some(Workflow::plural(&()).into()),
-            subresource: Some("events".to_owned()),
-            namespace: Some(namespace.clone()),
-            ..ResourceAttributes::default()
-        };
-        if !self.may(&request.user, action).await? {
-            return Err(Denied::forbidden(format!("{user} may not create workflows/events in {namespace}")));
-        }
-        let grant = Grant { ticket: Pass::issue(namespace, user, event, &self.key), path: Pass::path(&self.namespace) };
-        Ok(Admitted { additions: vec![("/spec/grant", json!(grant))], ..Admitted::default() })
+        let of = name.filter(|name| !name.is_empty()).map(|name| format!(" of {name}")).unwrap_or_default();
+        Err(Denied::forbidden(format!("{user} may not {verb} {resource}/{subresource}{of} in {namespace}")))
     }
 }

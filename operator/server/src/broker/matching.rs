@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remit_api::{
     Provider,
-    protocol::{Assignment, AttemptRef, Executor},
+    protocol::{Assignment, AttemptRef, Executor, POD_PREFIX},
     signing::PublicKey,
 };
 use remit_engine::placement::{explain, provider_of};
@@ -241,7 +241,7 @@ type Sifted<'a> = (Vec<(&'a Name, &'a Runner)>, Vec<(Distance, &'a str, String)>
 
 impl Tally {
     fn hold(&mut self, holder: &Executor) {
-        self.busy_pods.extend(holder.name.starts_with("pod/").then(|| holder.name.clone()));
+        self.busy_pods.extend(holder.name.starts_with(POD_PREFIX).then(|| holder.name.clone()));
         self.busy_keys.insert(holder.key);
     }
 

@@ -22,7 +22,7 @@ mod views;
 
 use std::{
     collections::{BTreeMap, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -30,7 +30,7 @@ use jiff::Timestamp;
 use remit_api::{
     PoolPods, Provider,
     protocol::{
-        Assignment, AttemptRef, Executor, RunRef,
+        Assignment, AttemptRef, Executor, POD_PREFIX, RunRef,
         machine::{Binding, LONG_POLL, MACHINE_PREFIX, RunnerClaim},
     },
     receipt::Statement,
@@ -52,7 +52,7 @@ pub use self::{
     shadows::Workers,
     views::{PoolWork, View},
 };
-use crate::{Driver, backoff::report, pods::Pods, tenancy::Tenants};
+use crate::{Driver, backoff::report, lock::lock, pods::Pods, tenancy::Tenants};
 
 /// How long a request waits for the broker to learn what the API server already holds.
 const CATCH_UP: Duration = Duration::from_secs(10);
@@ -208,7 +208,7 @@ impl Broker {
         key: PublicKey,
     ) -> Result<Option<Assignment>, Refusal> {
         self.catch_up(Board::is_open).await?;
-        let executor = Some(Executor { name: format!("pod/{pod}"), key });
+        let executor = Some(Executor { name: format!("{POD_PREFIX}{pod}"), key });
         self.poll(pool, Poll { executor, generation: Some(generation) }, |_| Ok(())).await
     }
 
@@ -297,7 +297,7 @@ impl Broker {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.state)
     }
 }
 

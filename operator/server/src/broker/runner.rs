@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use remit_api::{
     Digest, Machine, PoolPods, Provider, RunnerBindingSpec,
     protocol::{
-        Assignment, Executor,
+        Assignment, Executor, POD_PREFIX,
         machine::{Binding, MACHINE_PREFIX},
     },
     signing::PublicKey,
@@ -119,7 +119,7 @@ impl Runner {
     pub fn owns(&self, executor: &Executor) -> bool {
         match executor.name.strip_prefix(MACHINE_PREFIX) {
             Some(name) => name == self.record.binding.name && self.record.key.is_some(),
-            None => executor.name.strip_prefix("pod/").is_some_and(|pod| pod.starts_with(&self.pod_prefix)),
+            None => executor.name.strip_prefix(POD_PREFIX).is_some_and(|pod| pod.starts_with(&self.pod_prefix)),
         }
     }
 
@@ -138,7 +138,7 @@ impl Runner {
     /// Whether it has room for one more. No count is named, so that a waiting attempt's status stays as it is.
     pub fn has_room(&self, load: &Load, provider: Option<Provider>) -> Result<(), String> {
         let capacity = match (&self.spec.pool, &self.machine) {
-            (Some(pool), _) => pool.maximum,
+            (Some(pool), _) => pool.max_pods,
             (None, Some(machine)) if self.is_asking => {
                 machine.capacity.min(self.spec.capacity.unwrap_or(u32::MAX).saturating_sub(load.leaving))
             }

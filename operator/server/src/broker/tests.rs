@@ -163,7 +163,7 @@ fn says_once_which_condition_a_runner_fails() {
         (record("m", "{capacity: many}"), "its spec is malformed"),
         (record("m", "{capacity: 0}"), "it is full"),
         (record("m", "{sessions: {openai: 0}}"), "it is at its limit of 0 openai sessions"),
-        (record("m", "{pool: {maximum: 1}}"), "a pod is starting"),
+        (record("m", "{pool: {maxPods: 1}}"), "a pod is starting"),
     ];
     for (record, cause) in cases {
         let mut bench = Bench::new([record]);
@@ -227,7 +227,7 @@ fn pods_and_runners_share_the_installations_sessions() {
 
 #[test]
 fn after_a_restart_nothing_is_let_go_until_all_that_is_held_has_come() {
-    let mut bench = Bench::restarted([record("m", "{}"), record("p", "{pool: {maximum: 1}}")]);
+    let mut bench = Bench::restarted([record("m", "{}"), record("p", "{pool: {maxPods: 1}}")]);
     assert_eq!(bench.start(&["a/x anthropic in a pod", "a/y openai"]).ask("m", 1).round(), NOTHING);
     bench.resume("b/x anthropic", on_machine("m", 1));
     bench.resume("b/y anthropic", pod("p", 2));
@@ -292,7 +292,7 @@ fn the_machine_that_lost_a_claim_is_passed_over_for_a_while_if_there_is_another(
 
 #[test]
 fn waiting_work_counts_for_one_pool_and_passes_one_whose_pods_fail() {
-    let mut bench = Bench::new([record("p", "{pool: {maximum: 2}}"), record("q", "{pool: {maximum: 1}}")]);
+    let mut bench = Bench::new([record("p", "{pool: {maxPods: 2}}"), record("q", "{pool: {maxPods: 1}}")]);
     bench.start(&["a/x openai"]).round();
     assert_eq!([bench.waiting("p"), bench.waiting("q")], [1, 0]);
     bench.board.report_pool(&binding("p"), PoolPods::default(), Some("no quota".into()));
@@ -303,7 +303,7 @@ fn waiting_work_counts_for_one_pool_and_passes_one_whose_pods_fail() {
 
 #[test]
 fn a_pod_holds_one_attempt_and_only_while_it_matches_its_pool() {
-    let mut bench = Bench::new([Record { generation: 2, ..record("p", "{pool: {maximum: 5}}") }]);
+    let mut bench = Bench::new([Record { generation: 2, ..record("p", "{pool: {maxPods: 5}}") }]);
     bench.start(&["a/x openai", "a/y openai"]).round();
     assert_eq!(bench.ask_as_pod("p", pod("p", 1), 1).ask_as_pod("p", pod("p", 2), 0).round(), ["ask again"]);
     assert_eq!(bench.ask_as_pod("p", pod("other", 3), 2).round(), NOTHING);

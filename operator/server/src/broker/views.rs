@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use remit_api::{
     HeldAttempt, Machine, Pool, PoolPods,
-    protocol::{AttemptRef, machine::Binding},
+    protocol::{AttemptRef, POD_PREFIX, machine::Binding},
 };
 use tokio::time::Instant;
 
@@ -41,7 +41,7 @@ impl Board {
             pools.insert(record.binding.clone(), work);
         }
         for (attempt, holder, runner) in self.held() {
-            if let Some((work, pod)) = pools.get_mut(&runner.record.binding).zip(holder.name.strip_prefix("pod/")) {
+            if let Some((work, pod)) = pools.get_mut(&runner.record.binding).zip(holder.name.strip_prefix(POD_PREFIX)) {
                 work.held.insert(pod.to_owned(), attempt.clone());
             }
         }

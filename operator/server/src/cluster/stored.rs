@@ -6,7 +6,8 @@ use kube::{
     Resource, ResourceExt as _,
     api::{DynamicObject, ObjectMeta},
 };
-use remit_driver::HostError;
+use remit_api::{Phase, WorkflowRun};
+use remit_driver::{HostError, RunKey};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -48,6 +49,16 @@ impl<K: Resource<DynamicType = ()>> Stored<K> {
             let field = format!("{part}.{}", error.path());
             Malformed(format!("{self:?}: {}: {}", field.trim_end_matches('.'), error.inner()))
         })
+    }
+}
+
+impl Stored<WorkflowRun> {
+    pub fn key(&self) -> RunKey {
+        RunKey { namespace: self.namespace().unwrap_or_default(), name: self.name_any() }
+    }
+
+    pub fn phase(&self) -> Phase {
+        Phase::deserialize(&self.status["phase"]).unwrap_or_default()
     }
 }
 

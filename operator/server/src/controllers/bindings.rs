@@ -200,9 +200,9 @@ mod tests {
             (json!({"capacity": 2}), paired.clone(), true, "Connected", "0 of 2 busy"),
             (json!({"drain": true}), paired.clone(), true, "Draining", "0 busy"),
             (json!({}), paired, false, "Offline", "remit runner doctor"),
-            (json!({"pool": {"maximum": 1}}), Value::Null, true, "PoolReady", "0 idle"),
+            (json!({"pool": {"maxPods": 1}}), Value::Null, true, "PoolReady", "0 idle"),
             (
-                json!({"pool": {"maximum": 1, "idleTimeout": "99999d"}}),
+                json!({"pool": {"maxPods": 1, "idleTimeout": "99999d"}}),
                 Value::Null,
                 true,
                 "Invalid",

@@ -59,12 +59,10 @@ async fn reconcile(Key { namespace, name }: Key, context: Arc<Context>) -> Resul
     let Some(request) = found.and_then(|mut it| it.labels_mut().remove(REQUEST)) else { return Ok(()) };
 
     let ledgers = context.clients.api::<ConfigMap>(&namespace);
-    let stored = ledgers.get_opt(&name).await?;
-    if stored.as_ref().is_some_and(|it| it.labels().get(FORMAT.0).is_none_or(|format| format != FORMAT.1)) {
+    let Some(before) = ledgers.get_opt(&name).await?.map_or(Some(Ledger::new()), ledger_in) else {
         tracing::warn!(namespace, name, "the catalog is not copied: this ConfigMap is another's, or a newer Remit's");
         return Ok(());
-    }
-    let before = stored.and_then(|it| it.data).unwrap_or_default();
+    };
     let mut ledger = before.clone();
     // Of a preset that was not copied, the problem is found again if it is still asked for.
     ledger.retain(|key, _| before.contains_key(key.trim_end_matches(".problem")));
@@ -82,6 +80,10 @@ async fn reconcile(Key { namespace, name }: Key, context: Arc<Context>) -> Resul
         ledgers.patch(&name, &PatchParams::apply("remit").force(), &Patch::Apply(whole)).await?;
     }
     Ok(())
+}
+
+fn ledger_in(stored: ConfigMap) -> Option<Ledger> {
+    (stored.labels().get(FORMAT.0)? == FORMAT.1).then(|| stored.data.unwrap_or_default())
 }
 
 async fn copy(preset: &str, namespace: &str, context: &Context, ledger: &mut Ledger) -> Result<(), Retry> {

@@ -4,7 +4,7 @@
 
 use std::{
     collections::{BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use futures::{StreamExt as _, channel::mpsc, stream};
@@ -24,7 +24,7 @@ use super::{
     conditions::Standing,
     queue::{self, Key},
 };
-use crate::{cluster::Stored, triggers};
+use crate::{cluster::Stored, lock::lock, triggers};
 
 const REVISIONS: usize = 10;
 
@@ -37,7 +37,7 @@ pub struct Dependents(Mutex<HashMap<String, HashMap<String, Reach>>>);
 
 impl Dependents {
     fn lock(&self) -> MutexGuard<'_, HashMap<String, HashMap<String, Reach>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     fn note(&self, workflow: Key, reach: Reach) {

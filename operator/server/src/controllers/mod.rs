@@ -11,10 +11,7 @@ mod runs;
 use std::{sync::Arc, time::Duration};
 
 use k8s_openapi::NamespaceResourceScope;
-use kube::{
-    Resource, ResourceExt as _,
-    api::{Patch, PatchParams},
-};
+use kube::Resource;
 use remit_api::GatewayAddress;
 use serde::Serialize;
 use serde_json::json;
@@ -109,12 +106,7 @@ impl Context {
         if status == object.status {
             return Ok(());
         }
-        let patch = json!({"metadata": {"resourceVersion": object.resource_version()}, "status": status});
-        let api = self.clients.api::<Stored<K>>(&object.namespace().unwrap_or_default());
-        match api.patch_status(&object.name_any(), &PatchParams::default(), &Patch::Merge(patch)).await {
-            Ok(_) => Ok(()),
-            Err(kube::Error::Api(status)) if status.is_conflict() || status.is_not_found() => Ok(()),
-            Err(error) => Err(error.into()),
-        }
+        self.clients.replace_status(object, &status).await?;
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use futures::{StreamExt as _, future::join_all};
@@ -16,7 +16,6 @@ use kube::{
 use prometheus::IntGaugeVec;
 use remit_api::{Phase, RunReason, WorkflowRun, WorkflowRunSpec, WorkflowRunStatus, protocol::RunRef};
 use remit_driver::{Refusal, RunKey};
-use serde::Deserialize as _;
 use tokio_util::sync::CancellationToken;
 
 use super::{Context, conditions::Standing};
@@ -25,6 +24,7 @@ use crate::{
     backoff::Backoff,
     broker::Workers,
     cluster::{Malformed, Stored},
+    lock::lock,
 };
 
 /// A run that cannot be opened must not hold up the others for long.
@@ -53,13 +53,13 @@ struct Known {
 
 pub async fn watch(context: Arc<Context>, reopened: CancellationToken) {
     let (runs, mut reopened) = (&context.runs, Some(reopened));
-    let mut events = context.clients.watch(watcher::Config::default());
+    let mut events = context.clients.watch::<Stored<WorkflowRun>>(watcher::Config::default());
     let mut unlisted = HashSet::new();
     while let Some(event) = events.next().await {
         match event {
             Ok(Event::Init) => unlisted = runs.index().known.keys().cloned().collect(),
             Ok(Event::Apply(run) | Event::InitApply(run)) => {
-                unlisted.remove(&key_of(&run));
+                unlisted.remove(&run.key());
                 context.retention.note(&run);
                 context.notifier.note(&run);
                 if let Err(error) = runs.note(&run) {
@@ -68,9 +68,9 @@ pub async fn watch(context: Arc<Context>, reopened: CancellationToken) {
             }
             Ok(Event::Delete(run)) => {
                 context.notifier.note(&run);
-                context.notifier.forget(&key_of(&run));
-                runs.forget(key_of(&run));
-                context.retention.note_deleted(run);
+                context.notifier.forget(&run.key());
+                runs.forget(run.key());
+                context.retention.note_deleted(&run);
             }
             Ok(Event::InitDone) => {
                 for key in unlisted.drain() {
@@ -101,8 +101,7 @@ impl Runs {
 
     /// Fails if the run has not started and its spec cannot be read.
     fn note(&self, run: &Stored<WorkflowRun>) -> Result<(), Malformed> {
-        let key = key_of(run);
-        let phase = Phase::deserialize(&run.status["phase"]).unwrap_or_default();
+        let (key, phase) = (run.key(), run.phase());
         let now = Known { version: (run.uid(), run.metadata.generation), phase, workers: Workers::of(&run.status) };
         let before = self.replace(&key, Some(now.clone()));
         let spec = (phase == Phase::Queued).then(|| run.spec::<WorkflowRunSpec>()).transpose()?;
@@ -151,12 +150,8 @@ impl Runs {
     }
 
     fn index(&self) -> MutexGuard<'_, Index> {
-        self.index.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.index)
     }
-}
-
-fn key_of(run: &Stored<WorkflowRun>) -> RunKey {
-    RunKey { namespace: run.namespace().unwrap_or_default(), name: run.name_any() }
 }
 
 async fn reopen(context: Arc<Context>, runs: Vec<(RunRef, Workers)>, reopened: CancellationToken) {

@@ -1,4 +1,4 @@
-//! Where events come in: webhooks, which a connection's secret proves, and `remit emit`, which a pass does.
+//! Where events come in: webhooks, which a connection's secret proves, and `remit emit`, which a ticket does.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,30 +11,30 @@ use axum::{
 };
 use futures::TryStreamExt as _;
 use jiff::Timestamp;
-use remit_api::{
-    Acknowledgement, Digest, OutsideEvent, TICKET_HEADER,
-    signing::{PublicKey, Signable, Signed, SigningKey},
-};
+use remit_api::{Acknowledgement, Digest, OutsideEvent, signing::PublicKey};
 use remit_engine::triggers::{Delivery, emitted};
-use serde::{Deserialize, Serialize};
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
     time::{Instant, timeout_at},
 };
 
 use super::{
-    Gateway, Refused, signature,
+    Gateway, Leave, Refused, Ticket, signature,
     throttle::{Caller, Throttle},
+    ticket::for_something_else,
 };
-use crate::{config::NAME, connections::Connections, triggers::Triggers};
+use crate::{
+    connections::Connections,
+    triggers::{Triggers, Unstored},
+};
 
-const EMIT: &str = "/v1/emit";
+const WEBHOOK: &str = "/v1/webhooks/{namespace}/{connection}";
+pub const EMIT: &str = "/v1/emit";
 const MAX_BODY_MIB: usize = 4;
 /// A body is read before its sender is known, so all of them together may take only this much.
 const MAX_HELD_BYTES: usize = 32 << 20;
 /// GitHub and GitLab give up on an answer after ten seconds.
 const PATIENCE: Duration = Duration::from_secs(8);
-const PASS_LIFE: remit_api::Duration = remit_api::Duration::from_secs(60);
 
 pub struct Intake {
     triggers: Triggers,
@@ -44,33 +44,8 @@ pub struct Intake {
     room: Semaphore,
 }
 
-/// Leave to send one event in a user's name.
-#[derive(Serialize, Deserialize)]
-pub struct Pass {
-    namespace: String,
-    user: String,
-    body: Digest,
-    expires: Timestamp,
-}
-
-impl Signable for Pass {
-    const TYPE: &'static str = "application/vnd.remit.event-pass.v1+json";
-}
-
-impl Pass {
-    pub fn issue(namespace: String, user: String, body: Digest, key: &SigningKey) -> String {
-        Signed::new(&Self { namespace, user, body, expires: PASS_LIFE.after(Timestamp::now()) }, key).to_token()
-    }
-
-    /// Where the API server takes the event. `namespace` is the operator's.
-    pub fn path(namespace: &str) -> String {
-        format!("/api/v1/namespaces/{namespace}/services/https:{NAME}:gateway/proxy{EMIT}")
-    }
-}
-
 pub fn routes(intake: Intake) -> Router<Arc<Gateway>> {
-    let routes = Router::new().route("/v1/events/{namespace}/{connection}", post(deliver)).route(EMIT, post(emit));
-    routes.with_state(Arc::new(intake))
+    Router::new().route(WEBHOOK, post(deliver)).route(EMIT, post(emit)).with_state(Arc::new(intake))
 }
 
 type Answer = Result<Json<Acknowledgement>, Refused>;
@@ -102,16 +77,14 @@ async fn deliver(
 
 async fn emit(State(intake): State<Arc<Intake>>, headers: HeaderMap, body: Body) -> Answer {
     let (now, deadline) = (Timestamp::now(), Instant::now() + PATIENCE);
-    let refused = || Refused::new(StatusCode::FORBIDDEN, "the request has no current ticket for this event");
     intake.throttle.admit(Caller::Deliverers)?;
-    let token = headers.get(TICKET_HEADER).and_then(|value| value.to_str().ok()).unwrap_or_default();
-    let pass: Pass = Signed::from_token(token).and_then(|it| it.verify(&intake.key)).map_err(|_| refused())?;
+    let Ticket { namespace, user, leave, .. } = Ticket::redeem(&headers, &intake.key, now)?;
     let (body, _held) = intake.read(body, deadline).await?;
-    if pass.expires <= now || pass.body != Digest::of(&body) {
-        return Err(refused());
+    if leave != Leave::Emit(Digest::of(&body)) {
+        return Err(for_something_else());
     }
     let emission = serde_json::from_slice(&body).map_err(|error| invalid(format!("it is not an event: {error}")))?;
-    intake.receive(pass.namespace, vec![emitted(emission, &pass.user, now).map_err(invalid)?], deadline).await
+    intake.receive(namespace, vec![emitted(emission, &user, now).map_err(invalid)?], deadline).await
 }
 
 fn invalid(cause: String) -> Refused {
@@ -126,9 +99,12 @@ impl Intake {
 
     async fn receive(&self, namespace: String, events: Vec<OutsideEvent>, deadline: Instant) -> Answer {
         events.iter().try_for_each(|_| self.throttle.admit(Caller::Events(namespace.clone())))?;
-        let events = self.triggers.receive(namespace, events, deadline).await.map_err(|error| {
-            tracing::warn!(%error, "cannot store an event");
-            Refused::new(StatusCode::SERVICE_UNAVAILABLE, "the event cannot be stored just now: send it again")
+        let events = self.triggers.receive(namespace, events, deadline).await.map_err(|error| match error {
+            Unstored::Full => Refused::new(StatusCode::INSUFFICIENT_STORAGE, error.to_string()),
+            Unstored::Trouble(error) => {
+                tracing::warn!(%error, "cannot store an event");
+                Refused::new(StatusCode::SERVICE_UNAVAILABLE, "the event cannot be stored just now: send it again")
+            }
         })?;
         Ok(Json(Acknowledgement { events }))
     }

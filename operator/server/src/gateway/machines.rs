@@ -14,9 +14,10 @@ use axum::{
 use jiff::Timestamp;
 use kube::ResourceExt as _;
 use remit_api::{
-    Duration, RunnerBinding, RunnerBindingSpec, RunnerBindingStatus,
-    protocol::machine::{
-        Binding, Hello, Introduction, NewKey, Offer, PairingRequest, RunnerClaim, RunnerProof, VERSIONS,
+    RunnerBinding, RunnerBindingSpec, RunnerBindingStatus,
+    protocol::{
+        is_current,
+        machine::{Binding, Hello, Introduction, NewKey, Offer, PairingRequest, RunnerClaim, RunnerProof, VERSIONS},
     },
     signing::{PublicKey, Signable, Signed},
 };
@@ -38,8 +39,6 @@ const MAX_NONCE_BYTES: usize = 128;
 const MAX_SIGNED_BYTES: usize = 4 << 10;
 /// What a machine says of itself goes into its binding's status.
 const MAX_CLAIM_BYTES: usize = 64 << 10;
-/// An hour, and five minutes for a clock that is ahead.
-const LONGEST_PROOF: Duration = Duration::from_secs(65 * 60);
 /// Writes that may lose to other writers in a row, before the machine is told to try again.
 const MAX_CONFLICTS: usize = 5;
 
@@ -158,7 +157,7 @@ impl Gateway {
         let RunnerProof { binding, expires } = signed.unverified().map_err(malformed)?;
         let (key, now) = (self.broker.key_of(&binding).await?, Timestamp::now());
         signed.verify::<RunnerProof>(&key).map_err(|_| revoked(&binding))?;
-        if !(now..=LONGEST_PROOF.after(now)).contains(&expires) {
+        if !is_current(expires, now) {
             let cause = "the token has expired, or lasts more than an hour: check the machine's clock";
             return Err(Refused::new(StatusCode::UNAUTHORIZED, cause));
         }

@@ -29,10 +29,8 @@ use remit_store::{Store, StoreError};
 use tokio::sync::{Semaphore, watch};
 
 pub use self::{
-    events::{Intake, Pass},
-    memory::Warrant,
-    reading::proxy_path,
-    ticket::Ticket,
+    events::Intake,
+    ticket::{Leave, Ticket},
 };
 use crate::{
     Driver,
@@ -177,4 +175,45 @@ macro_rules! refuse_rejections {
     )*};
 }
 
-refuse_rejections!(BytesRejection, JsonRejection, PathRejection, QueryRejection);
+refuse_rejections!(BytesRejection, PathRejection, QueryRejection);
+
+impl From<JsonRejection> for Refused {
+    fn from(rejection: JsonRejection) -> Self {
+        let mut message = rejection.body_text();
+        // A Runner may be upgraded before the operator is.
+        if message.contains("unknown variant") {
+            message.push_str(concat!(
+                "; the operator is Remit ",
+                env!("CARGO_PKG_VERSION"),
+                ", and may need an upgrade"
+            ));
+        }
+        Self::new(rejection.status(), message)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use remit_api::protocol::machine::RunnerClaim;
+    use serde_json::json;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_later_runners_fields_are_ignored_and_its_words_and_versions_refused_by_name() {
+        let read = |agent: &str| {
+            let agents = json!([{"type": agent, "version": "1"}]);
+            let machine =
+                json!({"version": "9", "platform": "", "capacity": 1, "agents": agents, "grants": {"gpu": 1}});
+            Json::<RunnerClaim>::from_bytes(json!({"machine": machine, "later": 1}).to_string().as_bytes())
+        };
+        assert_eq!(read("codex").unwrap().machine.agents.len(), 1);
+        let Refused(status, Problem { message }) = read("oracle").unwrap_err().into();
+        assert_eq!(status, 422);
+        assert!(message.contains("machine.agents[0].type: unknown variant `oracle`"), "{message}");
+        assert!(message.ends_with("may need an upgrade"), "{message}");
+
+        let Refused(status, Problem { message }) = no_route(Uri::from_static("/v2/runner/claim")).await;
+        assert!(status == 404 && message.contains("does not speak v2") && message.ends_with("speaks v1"), "{message}");
+    }
+}

@@ -1,9 +1,4 @@
-//! The routes of pools' pods.
-//!
-//! | Request | Bearer token | Body | Answer |
-//! |---|---|---|---|
-//! | `POST /v1/pool/join` | The pod's own | A [`Claim`] with the pod's key | Its pool's [`Binding`] |
-//! | `POST /v1/pool/pods/NAME/claim` | A `RunnerProof`, by that key | A [`Claim`] with an attempt's key | [`Offer`] |
+//! What a pool's pod asks of the gateway, as [`remit_api::protocol`] lays it out.
 
 use std::sync::Arc;
 
@@ -24,6 +19,7 @@ use remit_api::protocol::{
 use super::{
     Gateway, Refused,
     runners::{MAX_CLAIM_BYTES, bearer},
+    throttle::Caller,
 };
 
 pub fn routes() -> Router<Arc<Gateway>> {
@@ -48,5 +44,8 @@ async fn claim(
     headers: HeaderMap,
     claim: Result<Json<Claim>, JsonRejection>,
 ) -> Result<Json<Offer>, Refused> {
-    Ok(Json(Offer { assignment: gateway.pools.claim(&name?.0, bearer(&headers)?, claim?.key).await? }))
+    let Path(name) = name?;
+    let pool = gateway.pools.identify(&name, bearer(&headers)?)?;
+    gateway.throttle.admit(Caller::WarmPod(pool.clone(), name.clone()))?;
+    Ok(Json(Offer { assignment: gateway.pools.claim(&pool, &name, claim?.key).await? }))
 }

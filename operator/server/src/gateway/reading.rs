@@ -15,10 +15,11 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use futures::TryStreamExt as _;
 use jiff::Timestamp;
-use kube::{ResourceExt as _, api::ListParams};
+use kube::{ResourceExt as _, core::PartialObjectMeta};
 use remit_api::{
-    Digest, Instances, NodeDetail, NodePath, TICKET_HEADER, WorkflowRun,
+    Digest, Instances, NodeDetail, NodePath, WorkflowRun,
     protocol::{AttemptRef, LogBatch, RunRef},
     signing::PublicKey,
 };
@@ -27,17 +28,11 @@ use remit_store::{ByteStream, Shelf};
 use serde::Deserialize;
 use tokio::sync::Mutex;
 
-use super::{Gateway, Refused, Ticket, throttle::Caller};
-use crate::config::NAME;
+use super::{Gateway, Leave, Refused, Ticket, throttle::Caller, ticket::for_something_else};
 
-const PREFIX: &str = "/v1/run";
+pub const PREFIX: &str = "/v1/run";
 const MAX_LISTED: usize = 200;
 const PAGE: u32 = 500;
-
-/// Where the API server offers these routes.
-pub fn proxy_path(namespace: &str) -> String {
-    format!("/api/v1/namespaces/{namespace}/services/https:{NAME}:gateway/proxy{PREFIX}")
-}
 
 pub fn routes() -> Router<Arc<Gateway>> {
     let routes = Router::new()
@@ -88,13 +83,8 @@ async fn record(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<J
 /// The latest runs that only a record tells of. A ticket with no name lists those of every name.
 async fn deleted(State(gateway): State<Arc<Gateway>>, reader: Reader) -> Result<Json<Vec<WorkflowRun>>, Refused> {
     let RunRef { namespace, name, .. } = &reader.run;
-    let (api, mut existing) = (gateway.cluster.clients.api::<WorkflowRun>(namespace), HashSet::new());
-    let mut next = Some(ListParams::default().limit(PAGE));
-    while let Some(params) = next {
-        let page = api.list_metadata(&params).await?;
-        existing.extend(page.items.iter().filter_map(kube::ResourceExt::uid));
-        next = page.metadata.continue_.filter(|token| !token.is_empty()).map(|token| params.continue_token(&token));
-    }
+    let listed = gateway.cluster.clients.list::<PartialObjectMeta<WorkflowRun>>(namespace, PAGE);
+    let existing: HashSet<_> = listed.map_ok(|run| run.uid().unwrap_or_default()).try_collect().await?;
     let name = Some(name.as_str()).filter(|name| !name.is_empty());
     Ok(Json(gateway.driver.records().deleted(namespace, name, &existing, MAX_LISTED).await?))
 }
@@ -232,12 +222,10 @@ impl FromRequestParts<Arc<Gateway>> for Reader {
     type Rejection = Refused;
 
     async fn from_request_parts(request: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, Refused> {
-        let refused = |cause: String| Refused::new(StatusCode::FORBIDDEN, cause);
-        let token = request.headers.get(TICKET_HEADER).and_then(|value| value.to_str().ok());
-        let token = token.ok_or_else(|| refused(format!("the request has no {TICKET_HEADER} header")))?;
-        let run = Ticket::redeem(token, &gateway.key, Timestamp::now()).map_err(|error| refused(error.to_string()))?;
-        gateway.throttle.admit(Caller::Readers(run.namespace.clone()))?;
-        let uid = Query::<Choice>::try_from_uri(&request.uri)?.0.uid.unwrap_or_else(|| run.uid.clone());
-        Ok(Self { is_current: !uid.is_empty() && uid == run.uid, run: RunRef { uid, ..run } })
+        let Ticket { namespace, leave, .. } = Ticket::redeem(&request.headers, &gateway.key, Timestamp::now())?;
+        let Leave::Read { name, uid: current } = leave else { return Err(for_something_else()) };
+        gateway.throttle.admit(Caller::Readers(namespace.clone()))?;
+        let uid = Query::<Choice>::try_from_uri(&request.uri)?.0.uid.unwrap_or_else(|| current.clone());
+        Ok(Self { is_current: !uid.is_empty() && uid == current, run: RunRef { namespace, name, uid } })
     }
 }

@@ -17,7 +17,10 @@ use k8s_openapi::api::authentication::v1::{TokenReview, TokenReviewSpec, TokenRe
 use kube::{Api, api::PostParams};
 use remit_api::{
     Digest,
-    protocol::{Assignment, Claim, Executor, Heartbeat, LogBatch, MAX_LOG_BATCH_BYTES, Question, Reply, pod::AUDIENCE},
+    protocol::{
+        Assignment, Claim, Executor, Heartbeat, LogBatch, MAX_LOG_BATCH_BYTES, POD_PREFIX, Question, Reply,
+        pod::AUDIENCE,
+    },
     signing::Signed,
 };
 use remit_driver::Session;
@@ -53,7 +56,7 @@ async fn claim(
         return Err(Refused::new(StatusCode::TOO_MANY_REQUESTS, "the attempt waits for its turn"));
     }
     gateway.broker.hand_over(&attempt).await?;
-    Ok(Json(gateway.driver.claim(&attempt, Executor { name: format!("pod/{name}"), key }).await?))
+    Ok(Json(gateway.driver.claim(&attempt, Executor { name: format!("{POD_PREFIX}{name}"), key }).await?))
 }
 
 async fn heartbeat(

@@ -1,19 +1,18 @@
 //! Whether a delivery is from someone who holds the connection's secret.
 
-use base64::{Engine as _, engine::general_purpose::STANDARD};
-use remit_api::{Digest, ForgeKind};
+use remit_api::ForgeKind;
 use remit_engine::triggers::{Delivery, Source};
 use ring::hmac::{self, HMAC_SHA256, Key};
 
-/// Marks a key of Standard Webhooks, such as GitLab's signing token.
-const SIGNING_PREFIX: &str = "whsec_";
+use crate::secrets::{ENCODED, is_same, webhook_signature};
+
 const MAX_AGE_SECONDS: u64 = 300;
 
 pub fn holds(delivery: &Delivery, secret: &str) -> bool {
-    match (delivery.source(), secret.strip_prefix(SIGNING_PREFIX)) {
+    match (delivery.source(), secret.starts_with(ENCODED)) {
         (Source::Forge(ForgeKind::GitHub), _) => has_hub_signature(delivery, secret),
-        (Source::Forge(ForgeKind::GitLab), Some(key)) => has_standard_signature(delivery, key),
-        (Source::Forge(ForgeKind::GitLab), None) => is_same(delivery.header("x-gitlab-token"), secret),
+        (Source::Forge(ForgeKind::GitLab), true) => has_standard_signature(delivery, secret),
+        (Source::Forge(ForgeKind::GitLab), false) => is_same(delivery.header("x-gitlab-token"), secret),
         (Source::CloudEvents, _) => {
             let credentials = delivery.header("authorization").split_once(' ');
             credentials.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && is_same(token, secret))
@@ -21,25 +20,16 @@ pub fn holds(delivery: &Delivery, secret: &str) -> bool {
     }
 }
 
-/// Digests are compared, so that the time it takes tells nothing.
-fn is_same(token: &str, secret: &str) -> bool {
-    Digest::of(token.as_bytes()) == Digest::of(secret.as_bytes())
-}
-
 fn has_hub_signature(delivery: &Delivery, secret: &str) -> bool {
     let tag = delivery.header("x-hub-signature-256").strip_prefix("sha256=").and_then(|tag| hex::decode(tag).ok());
     tag.is_some_and(|tag| hmac::verify(&Key::new(HMAC_SHA256, secret.as_bytes()), delivery.body, &tag).is_ok())
 }
 
-fn has_standard_signature(delivery: &Delivery, key: &str) -> bool {
+fn has_standard_signature(delivery: &Delivery, secret: &str) -> bool {
     let (id, time) = (delivery.header("webhook-id"), delivery.header("webhook-timestamp"));
     let is_fresh = time.parse().is_ok_and(|time| delivery.time.as_second().abs_diff(time) <= MAX_AGE_SECONDS);
-    let Some(key) = STANDARD.decode(key).ok().filter(|key| is_fresh && !key.is_empty()) else { return false };
-    let mut signer = hmac::Context::with_key(&Key::new(HMAC_SHA256, &key));
-    signer.update(format!("{id}.{time}.").as_bytes());
-    signer.update(delivery.body);
-    let expected = format!("v1,{}", STANDARD.encode(signer.sign()));
-    delivery.header("webhook-signature").split(' ').any(|given| is_same(given, &expected))
+    let expected = webhook_signature(secret, id, time, delivery.body).filter(|_| is_fresh);
+    expected.is_some_and(|expected| delivery.header("webhook-signature").split(' ').any(|it| is_same(it, &expected)))
 }
 
 #[cfg(test)]

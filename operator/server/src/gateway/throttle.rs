@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Mutex, PoisonError},
+    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -14,11 +14,12 @@ use remit_api::{
 use remit_driver::{Refusal, Session};
 
 use super::{Gateway, Refused};
-use crate::cluster::Cluster;
+use crate::{cluster::Cluster, lock::lock};
 
 /// Requests a second.
 const ATTEMPT_RATE: u32 = 100;
 const MACHINE_RATE: u32 = 5000;
+const WARM_POD_RATE: u32 = 200;
 const READER_RATE: u32 = 200;
 const STRANGER_RATE: u32 = 500;
 const PAIRING_RATE: u32 = 10;
@@ -31,6 +32,8 @@ const BURST: Duration = Duration::from_secs(10);
 pub enum Caller {
     Attempt(AttemptRef),
     Machine(Binding),
+    /// By its pool and its name.
+    WarmPod(Binding, String),
     /// All who hold a ticket of this namespace.
     Readers(String),
     /// By namespace.
@@ -60,6 +63,7 @@ impl Caller {
         match self {
             Self::Attempt(_) => (ATTEMPT_RATE, "from one attempt"),
             Self::Machine(_) => (MACHINE_RATE, "from one machine"),
+            Self::WarmPod(..) => (WARM_POD_RATE, "from one of a pool's pods"),
             Self::Readers(_) => (READER_RATE, "to read one namespace's runs"),
             Self::Events(_) => (EVENT_RATE, "with events for one namespace"),
             Self::Deliverers => (STRANGER_RATE, "to deliver events"),
@@ -78,7 +82,7 @@ impl Throttle {
 
     fn admit_at(&self, caller: Caller, now: Instant) -> Result<(), Refused> {
         let (rate, whose) = caller.rate();
-        let mut accounts = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut accounts = lock(&self.0);
         if accounts.paid_until.len() > 2 * accounts.kept {
             accounts.paid_until.retain(|_, until| *until > now);
             accounts.kept = accounts.paid_until.len();

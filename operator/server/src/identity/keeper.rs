@@ -161,7 +161,7 @@ async fn renew(api: &Api<Secret>, host: &str, in_use: Option<&Certificates>) -> 
 async fn try_renew(api: &Api<Secret>, host: &str, in_use: Option<&Certificates>) -> Result<Certificates> {
     let now = Timestamp::now();
     let found = api.get_opt(SECRET).await?;
-    let kept = found.as_ref().and_then(|secret| serde_json::from_slice::<Certificates>(entry(secret, ENTRY)?).ok());
+    let kept = found.as_ref().and_then(certificates_in);
     let renewed = match (&kept, in_use) {
         (None, Some(in_use)) => in_use.clone().rotated(now)?,
         _ => Certificates::renewed(kept.clone(), host, now)?,
@@ -175,6 +175,10 @@ async fn try_renew(api: &Api<Secret>, host: &str, in_use: Option<&Certificates>)
         };
     }
     Ok(renewed)
+}
+
+fn certificates_in(secret: &Secret) -> Option<Certificates> {
+    serde_json::from_slice(entry(secret, ENTRY)?).ok()
 }
 
 fn changes<K>(api: Api<K>, name: &str) -> BoxStream<'static, ()>

@@ -34,10 +34,13 @@ pub async fn signing_key(clients: &Clients, namespace: &str) -> Result<SigningKe
                 created => created?,
             }
         };
-        let private = entry(&secret, PRIVATE_KEY).with_context(|| format!("it has no {PRIVATE_KEY}"))?;
-        anyhow::Ok(SigningKey::from_pkcs8(private)?)
+        key_in(&secret)
     };
     load.await.with_context(|| format!("cannot load the Secret {KEY_SECRET}"))
+}
+
+fn key_in(secret: &Secret) -> Result<SigningKey> {
+    Ok(SigningKey::from_pkcs8(entry(secret, PRIVATE_KEY).with_context(|| format!("it has no {PRIVATE_KEY}"))?)?)
 }
 
 /// Whether another replica has written first.

@@ -3,7 +3,7 @@
 use std::{
     io,
     net::{IpAddr, SocketAddr},
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::Duration,
 };
 
@@ -25,6 +25,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{Role, Tenure};
+use crate::lock::lock;
 
 /// On a request, that a replica has passed it on. On an answer, that the replica which gives it does not lead.
 const RELAYED: &str = "remit-relayed";
@@ -143,7 +144,7 @@ impl Port {
 
     fn client(&self, leader: IpAddr) -> Result<Client> {
         let wanted = (leader, self.relay.authorities.borrow().clone());
-        let mut kept = self.client.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = lock(&self.client);
         if let Some((_, client)) = kept.as_ref().filter(|(made_for, _)| *made_for == wanted) {
             return Ok(client.clone());
         }

@@ -2,11 +2,13 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use jiff::Timestamp;
 use tokio::sync::OwnedMutexGuard;
+
+use crate::lock::lock;
 
 /// Holds the earliest time of the next request.
 type Lane = Arc<tokio::sync::Mutex<Timestamp>>;
@@ -23,7 +25,7 @@ impl Lanes {
     }
 
     fn lane(&self, namespace: &str, connection: &str) -> Lane {
-        let (mut lanes, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Timestamp::now());
+        let (mut lanes, now) = (lock(&self.0), Timestamp::now());
         lanes.retain(|_, lane| Arc::strong_count(lane) > 1 || lane.try_lock().is_ok_and(|free_at| *free_at > now));
         lanes.entry((namespace.to_owned(), connection.to_owned())).or_default().clone()
     }

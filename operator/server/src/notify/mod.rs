@@ -10,7 +10,7 @@ mod reach;
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
 };
 
 use anyhow::{Context as _, Result, ensure};
@@ -28,6 +28,7 @@ use self::{courier::Courier, lanes::Lanes, reach::Reach};
 use crate::{
     cluster::{Announcer, Clients, Stored},
     connections::Connections,
+    lock::lock,
     metrics::Metrics,
 };
 
@@ -76,10 +77,7 @@ impl Notifier {
             ensure!(matches!(url.scheme(), "https" | "http"), "notifications.link is not an https or http URL");
         }
         let help = "Tries to deliver a notification or a commit's status.";
-        let tries = metrics.registry.counters("notifications_total", help, &["result"])?;
-        for result in ["delivered", "retried", "abandoned"] {
-            tries.with_label_values(&[result]);
-        }
+        let tries = metrics.registry.results("notifications_total", help, &["delivered", "retried", "abandoned"])?;
         Ok(Self(Arc::new(Office {
             link,
             reach: Reach::new(&allowed_networks, &proxy)?.trusting(&authorities)?,
@@ -133,7 +131,7 @@ impl Notifier {
     }
 
     fn followed(&self) -> MutexGuard<'_, HashMap<RunKey, Followed>> {
-        self.0.followed.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.followed)
     }
 }
 

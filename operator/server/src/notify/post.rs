@@ -1,6 +1,5 @@
-//! One try. Of an answer only its status is ever shown, and of a connection nothing.
+//! One try. Of an answer only its status and Slack's known words are ever shown, and of a connection nothing.
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use jiff::Timestamp;
 use remit_api::ForgeKind;
 use remit_engine::notices::{Answer, Letter, Outcome, Service};
@@ -8,14 +7,27 @@ use reqwest::{
     RequestBuilder,
     header::{ACCEPT, CONTENT_TYPE},
 };
-use ring::hmac;
 use url::Url;
 
 use super::reach::Reach;
-use crate::connections::Connection;
+use crate::{connections::Connection, secrets::webhook_signature};
 
 /// Enough for a forge's message.
 const MAX_READ_BYTES: usize = 1024;
+/// The bodies with which an incoming webhook says what its owner must mend. Several share a status.
+const SLACK_ERRORS: [&str; 11] = [
+    "action_prohibited",
+    "channel_is_archived",
+    "channel_not_found",
+    "invalid_payload",
+    "invalid_token",
+    "no_active_hooks",
+    "no_service",
+    "no_service_id",
+    "no_team",
+    "posting_to_general_channel_denied",
+    "team_disabled",
+];
 
 /// Gives the outcome in words too. An error is why there was no answer.
 pub async fn send(
@@ -40,7 +52,9 @@ pub async fn send(
         reset: header("x-ratelimit-reset"),
         body: &String::from_utf8_lossy(&body),
     };
-    Ok((answer.outcome(service, Timestamp::now()), format!("it answered {}", response.status())))
+    let word = SLACK_ERRORS.iter().find(|word| service == Service::Slack && **word == answer.body.trim());
+    let word = word.map(|word| format!(" ({word})")).unwrap_or_default();
+    Ok((answer.outcome(service, Timestamp::now()), format!("it answered {}{word}", response.status())))
 }
 
 fn request(
@@ -66,23 +80,14 @@ fn request(
         request = request.header(ACCEPT, "application/vnd.github+json");
     }
     if service == Service::Webhook {
-        let time = Timestamp::now().as_second();
-        request = request.header("webhook-id", &letter.id).header("webhook-timestamp", time);
+        let time = Timestamp::now().as_second().to_string();
+        request = request.header("webhook-id", &letter.id).header("webhook-timestamp", &time);
         if let Some(secret) = secret {
-            request = request.header("webhook-signature", sign(secret, &format!("{}.{time}.{body}", letter.id))?);
+            let signature = webhook_signature(secret, &letter.id, &time, body.as_bytes());
+            request = request.header("webhook-signature", signature.ok_or("its secret is not base64 after whsec_")?);
         }
     }
     Ok(request.body(body))
-}
-
-/// As Standard Webhooks has it, where a secret that starts with `whsec_` is base64.
-fn sign(secret: &str, content: &str) -> Result<String, &'static str> {
-    let key = match secret.strip_prefix("whsec_") {
-        Some(encoded) => BASE64_STANDARD.decode(encoded).map_err(|_| "its secret is not base64 after whsec_")?,
-        None => secret.into(),
-    };
-    let tag = hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &key), content.as_bytes());
-    Ok(format!("v1,{}", BASE64_STANDARD.encode(tag)))
 }
 
 #[cfg(test)]
@@ -98,19 +103,18 @@ mod tests {
 
     use super::*;
 
-    fn install_provider() {
-        #[expect(deprecated, reason = "ring is the workspace's one provider")]
-        rustls::crypto::ring::default_provider().install_default().ok();
-    }
-
-    /// A server that redirects everything, with its port and the URIs that it has been asked for.
+    /// A server that redirects all but `/archived`, with its port and the URIs that it has been asked for.
     async fn server() -> (u16, Arc<Mutex<Vec<String>>>) {
-        install_provider();
+        crate::choose_cryptography();
         let (listener, seen) = (TcpListener::bind("127.0.0.1:0").await.unwrap(), Arc::<Mutex<Vec<_>>>::default());
         let (port, log) = (listener.local_addr().unwrap().port(), seen.clone());
         let routes = Router::new().fallback(move |uri: Uri| {
             log.lock().unwrap().push(uri.to_string());
-            std::future::ready((StatusCode::TEMPORARY_REDIRECT, [("location", "/elsewhere")], "private words"))
+            let (status, body) = match uri.path() {
+                "/archived" => (StatusCode::GONE, "channel_is_archived"),
+                _ => (StatusCode::TEMPORARY_REDIRECT, "private words"),
+            };
+            std::future::ready((status, [("location", "/elsewhere")], body))
         });
         tokio::spawn(axum::serve(listener, routes).into_future());
         (port, seen)
@@ -137,6 +141,13 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn slacks_refusal_is_final_and_is_shown_in_its_own_word() {
+        let (reach, (port, _)) = (Reach::new(&["127.0.0.1/32".into()], "").unwrap(), server().await);
+        let outcome = try_once(&reach, format!("http://127.0.0.1:{port}/archived")).await.unwrap();
+        assert_eq!(outcome, (Outcome::Refused, "it answered 410 Gone (channel_is_archived)".to_owned()));
+    }
+
+    #[tokio::test]
     async fn https_goes_through_the_proxy_and_an_error_does_not_show_the_url() {
         let (port, seen) = server().await;
         let reach = Reach::new(&[], &format!("http://localhost:{port}")).unwrap();
@@ -146,7 +157,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_private_certificate_counts_only_if_its_authority_is_given() {
-        install_provider();
+        crate::choose_cryptography();
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let (pem, key) = (made.cert.pem(), made.signing_key.serialize_pem());
         let tls = RustlsConfig::from_pem(pem.clone().into(), key.into()).await.unwrap();
@@ -159,13 +170,5 @@ mod tests {
         assert!(try_once(&trusting("").unwrap(), url.clone()).await.unwrap_err().contains("certificate"));
         assert_eq!(try_once(&trusting(&pem).unwrap(), url).await.unwrap().0, Outcome::Delivered);
         assert!(trusting("/etc/ssl/ours.pem").is_err());
-    }
-
-    #[test]
-    fn a_secret_is_base64_only_after_its_prefix() {
-        // From `printf id.1.{} | openssl dgst -sha256 -hmac key -binary | base64`.
-        let expected = Ok("v1,5PVmP2AfJGwnp9flV+flrzfukNWA9zyUdqvI+IQalVs=".to_owned());
-        assert_eq!([sign("key", "id.1.{}"), sign("whsec_a2V5", "id.1.{}")], [expected.clone(), expected]);
-        assert!(sign("whsec_!", "").is_err());
     }
 }

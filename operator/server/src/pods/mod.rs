@@ -5,12 +5,13 @@
 
 mod account;
 mod health;
+mod strays;
 mod template;
 mod tend;
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -39,6 +40,7 @@ pub use self::{
 use crate::{
     Driver,
     cluster::{Clients, cause},
+    lock::lock,
     metrics::Metrics,
 };
 
@@ -76,7 +78,13 @@ struct Tended {
 
 impl Pods {
     pub fn new(clients: Clients, driver: Driver, template: Template, metrics: &Metrics) -> Self {
-        Self(Arc::new(Shared { clients, driver, template, gauge: metrics.attempts.clone(), state: Mutex::default() }))
+        Self(Arc::new(Shared {
+            clients,
+            driver,
+            template,
+            gauge: metrics.attempt_pods.clone(),
+            state: Mutex::default(),
+        }))
     }
 
     pub fn start(&self, assignment: &Assignment, claimed: bool) {
@@ -170,7 +178,7 @@ impl Pods {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.state)
     }
 }
 

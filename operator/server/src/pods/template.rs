@@ -3,7 +3,6 @@
 //! The kubelet expands `$(VAR)` in a container's command and environment, so nothing that a user wrote goes there:
 //! the runner gets its work from the gateway.
 
-mod strays;
 mod volumes;
 
 use std::collections::BTreeMap;

@@ -9,9 +9,8 @@ use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{Patch, PatchParams};
 use remit_api::{
-    Duration,
     protocol::{
-        Assignment,
+        Assignment, is_current,
         machine::{Binding, RunnerProof},
     },
     signing::{PublicKey, Signed},
@@ -27,7 +26,6 @@ use super::{
 };
 use crate::cluster::cause;
 
-const LONGEST_PROOF: Duration = Duration::from_secs(3600);
 /// No binding has this generation, so a claim for it can only get again what its key was given before.
 const NOTHING_NEW: i64 = 0;
 
@@ -61,22 +59,22 @@ impl Pools {
         Ok(pool)
     }
 
-    /// Waits a while for an attempt to bind to `key`, for the pod whose own key has signed `proof`.
-    pub async fn claim(&self, pod: &str, proof: &str, key: PublicKey) -> Result<Option<Assignment>, Refusal> {
-        let pool = self.identify(pod, proof)?;
-        let ask = |generation| self.0.broker.claim_for_pod(&pool, generation, pod, key);
-        let given = match self.open_claim(&pool, pod) {
+    /// Waits a while for an attempt to bind to `key`, for a pod that [`Self::identify`] has passed.
+    pub async fn claim(&self, pool: &Binding, pod: &str, key: PublicKey) -> Result<Option<Assignment>, Refusal> {
+        let ask = |generation| self.0.broker.claim_for_pod(pool, generation, pod, key);
+        let given = match self.open_claim(pool, pod) {
             Some(open) => open.dismissal.run_until_cancelled(ask(open.generation)).await.unwrap_or(Ok(None)),
             None => ask(NOTHING_NEW).await,
         }?;
-        if let Some(member) = self.state().member(&pool, pod).filter(|_| given.is_some()) {
+        if let Some(member) = self.state().member(pool, pod).filter(|_| given.is_some()) {
             member.stage = Stage::Served;
             self.0.changed.notify_one();
         }
         Ok(given)
     }
 
-    fn identify(&self, pod: &str, proof: &str) -> Result<Binding, Refusal> {
+    /// The pool of the pod, if its own key has signed `proof`.
+    pub fn identify(&self, pod: &str, proof: &str) -> Result<Binding, Refusal> {
         let forbidden = |error| Refusal::Forbidden(format!("the token: {error}"));
         let signed = Signed::from_token(proof).map_err(forbidden)?;
         let pool = signed.unverified::<RunnerProof>().map_err(forbidden)?.binding;
@@ -84,7 +82,7 @@ impl Pools {
         let key = self.state().member(&pool, pod).and_then(|member| member.key);
         let key = key.ok_or_else(|| Refusal::Gone(format!("the pool has no pod {pod}")))?;
         let (expires, now) = (signed.verify::<RunnerProof>(&key).map_err(forbidden)?.expires, Timestamp::now());
-        if !(now..=LONGEST_PROOF.after(now)).contains(&expires) {
+        if !is_current(expires, now) {
             return Err(Refusal::Forbidden("the token has expired, or lasts more than an hour".to_owned()));
         }
         Ok(pool)

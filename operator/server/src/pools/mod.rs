@@ -11,7 +11,7 @@ mod size;
 
 use std::{
     collections::{BTreeMap, HashSet},
-    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock},
     time::{Duration, Instant},
 };
 
@@ -35,6 +35,7 @@ use crate::{
     backoff::report,
     broker::{Broker, PoolWork},
     cluster::{Clients, cause},
+    lock::lock,
     pods::{Template, why_refused},
 };
 
@@ -150,7 +151,7 @@ impl Pools {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.state)
     }
 }
 

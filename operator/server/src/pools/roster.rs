@@ -70,8 +70,8 @@ impl Roster {
         let unheld = self.members.iter().filter(|(name, _)| !work.held.contains_key(*name)).map(|(_, it)| it);
         let (leaving, mut free): (Vec<_>, Vec<_>) = unheld.partition(|it| it.dismissal.is_cancelled());
         let census = Census {
-            minimum: work.pool.minimum.unwrap_or(0),
-            maximum: if work.drain { 0 } else { work.pool.maximum },
+            min_idle: work.pool.min_idle.unwrap_or(0),
+            max_pods: if work.drain { 0 } else { work.pool.max_pods },
             waiting: work.waiting,
             just_taken: count(&self.taken),
             free: count(&free),

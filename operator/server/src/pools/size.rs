@@ -3,9 +3,9 @@
 /// What is asked of a pool, and the pods that it has.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Census {
-    pub minimum: u32,
+    pub min_idle: u32,
     /// Zero while it drains.
-    pub maximum: u32,
+    pub max_pods: u32,
     /// Attempts that it would be given now.
     pub waiting: u32,
     /// Pods taken so lately that they are not replaced yet.
@@ -29,9 +29,9 @@ pub enum Resize {
 
 impl Census {
     pub fn resize(self) -> Resize {
-        let room = self.maximum.saturating_sub(self.busy);
-        let to_keep = self.waiting.max(self.minimum);
-        let to_have = self.waiting.max(self.minimum.saturating_sub(self.just_taken));
+        let room = self.max_pods.saturating_sub(self.busy);
+        let to_keep = self.waiting.max(self.min_idle);
+        let to_have = self.waiting.max(self.min_idle.saturating_sub(self.just_taken));
         let lacking = to_have.min(room.saturating_sub(self.leaving)).saturating_sub(self.free);
         let surplus = self.free.saturating_sub(to_keep).min(self.unneeded).max(self.free.saturating_sub(room));
         match (lacking, surplus) {
@@ -48,7 +48,7 @@ mod tests {
 
     #[test]
     fn a_pool_follows_its_work_within_its_bounds() {
-        let pool = Census { minimum: 2, maximum: 5, ..Census::default() };
+        let pool = Census { min_idle: 2, max_pods: 5, ..Census::default() };
         for (case, census, expected) in [
             ("new", pool, Start(2)),
             ("full", Census { free: 2, unneeded: 2, ..pool }, Keep),
@@ -63,10 +63,10 @@ mod tests {
             ("partly long idle", Census { free: 5, unneeded: 1, ..pool }, Remove(1)),
             ("long idle", Census { free: 5, unneeded: 5, ..pool }, Remove(3)),
             ("long idle, and work comes", Census { free: 5, unneeded: 5, waiting: 4, ..pool }, Remove(1)),
-            ("to zero", Census { minimum: 0, free: 2, unneeded: 2, ..pool }, Remove(2)),
-            ("from zero", Census { minimum: 0, waiting: 1, ..pool }, Start(1)),
-            ("a lower maximum", Census { maximum: 2, busy: 1, free: 3, ..pool }, Remove(2)),
-            ("draining", Census { maximum: 0, busy: 1, free: 2, ..pool }, Remove(2)),
+            ("to zero", Census { min_idle: 0, free: 2, unneeded: 2, ..pool }, Remove(2)),
+            ("from zero", Census { min_idle: 0, waiting: 1, ..pool }, Start(1)),
+            ("a lower maximum", Census { max_pods: 2, busy: 1, free: 3, ..pool }, Remove(2)),
+            ("draining", Census { max_pods: 0, busy: 1, free: 2, ..pool }, Remove(2)),
         ] {
             assert_eq!(census.resize(), expected, "{case}");
         }

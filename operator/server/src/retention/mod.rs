@@ -2,12 +2,13 @@
 //!
 //! It learns of runs from the controllers' watch, and does all of its work beside them, one thing at a time.
 
+mod deleted;
 mod retire;
 mod roster;
 mod sweep;
 
 use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
+    sync::{Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -22,10 +23,11 @@ use tokio::{
     time::{Instant, sleep},
 };
 
-use self::roster::Roster;
+use self::{deleted::Deleted, roster::Roster};
 use crate::{
     backoff::Backoff,
     cluster::{Clients, Stored, cause},
+    lock::lock,
     metrics::Metrics,
 };
 
@@ -33,12 +35,14 @@ use crate::{
 const PACE: Duration = Duration::from_secs(2);
 const AFTER_FAULT: Duration = Duration::from_secs(30);
 const AFTER_DAMAGE: Duration = Duration::from_mins(10);
+const PAGE: u32 = 100;
 
 pub struct Retention {
     clients: Clients,
     records: Records,
     policy: Policy,
     roster: Mutex<Roster>,
+    deleted: Mutex<Deleted>,
     deletion: Notify,
     sweeps: IntCounterVec,
     retired: IntCounterVec,
@@ -47,14 +51,11 @@ pub struct Retention {
 impl Retention {
     pub fn new(clients: Clients, records: Records, policy: Policy, metrics: &Metrics) -> Result<Self> {
         let registry = &metrics.registry;
-        let sweeps = registry.counters("sweeps_total", "Sweeps of one namespace's part of the store.", &["result"])?;
-        let retired = registry.counters("retired_runs_total", "Runs that were past their retention.", &["how"])?;
-        for (counters, label) in
-            [(&sweeps, "done"), (&sweeps, "failed"), (&retired, "deleted"), (&retired, "compacted")]
-        {
-            counters.with_label_values(&[label]);
-        }
-        Ok(Self { clients, records, policy, roster: Mutex::default(), deletion: Notify::new(), sweeps, retired })
+        let sweeps = registry.results("sweeps_total", "Sweeps of a namespace in the store.", &["done", "failed"])?;
+        let retired =
+            registry.results("runs_retired_total", "Runs past their retention.", &["deleted", "compacted"])?;
+        let (roster, deleted, deletion) = Default::default();
+        Ok(Self { clients, records, policy, roster, deleted, deletion, sweeps, retired })
     }
 
     pub async fn run(&self) {
@@ -66,9 +67,18 @@ impl Retention {
     }
 
     /// Takes the run as it was when it was deleted.
-    pub fn note_deleted(&self, run: Stored<WorkflowRun>) {
-        self.roster().note_deleted(run);
-        self.deletion.notify_one();
+    pub fn note_deleted(&self, run: &Stored<WorkflowRun>) {
+        let is_recorded = self.roster().is_recorded(run);
+        self.forget(&run.key());
+        if is_recorded {
+            return;
+        }
+        let cause = match typed(run) {
+            Ok(run) if lock(&self.deleted).push(&run) => return self.deletion.notify_one(),
+            Ok(_) => "too many wait for the store".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        tracing::warn!(namespace = run.namespace(), run = run.name_any(), cause, "cannot record a deleted run");
     }
 
     /// The run is gone, and the watch did not see it go.
@@ -112,13 +122,16 @@ impl Retention {
 
     async fn record_deleted(&self) {
         loop {
-            let next = self.roster().deleted.pop_front();
+            let next = lock(&self.deleted).pop();
             let Some(run) = next else {
                 self.deletion.notified().await;
                 continue;
             };
+            let Ok(run) = run.inspect_err(|error| tracing::warn!(%error, "cannot record a deleted run")) else {
+                continue;
+            };
             let (mut backoff, now) = (Backoff::default(), Timestamp::now());
-            while let Err(error) = async { self.records.keep_deleted(typed(&run)?, now).await }.await {
+            while let Err(error) = self.records.keep_deleted(run.clone(), now).await {
                 tracing::warn!(namespace = run.namespace(), run = run.name_any(), %error, "cannot record a deleted run");
                 if !matches!(error, Refusal::Unavailable(_)) {
                     break;
@@ -129,7 +142,7 @@ impl Retention {
     }
 
     fn roster(&self) -> MutexGuard<'_, Roster> {
-        self.roster.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.roster)
     }
 }
 

@@ -14,7 +14,7 @@ use remit_driver::{
     retention::{compacted, is_tracked},
 };
 
-use super::{Retention, typed, unavailable};
+use super::{PAGE, Retention, typed, unavailable};
 use crate::cluster::Stored;
 
 const PACE: Duration = Duration::from_secs(30);
@@ -54,7 +54,7 @@ impl Retention {
         // The store may have been replaced since the record was written.
         self.records.keep(&run).await?;
 
-        let (how, is_done) = if would_return(&stored) {
+        let (result, is_done) = if would_return(&stored) {
             let decisions = match decisions {
                 Some(listed) => listed,
                 None => decisions.insert(self.decisions(namespace).await.map_err(unavailable)?),
@@ -71,13 +71,13 @@ impl Retention {
             ("deleted", unless_changed(api.delete(name, &DeleteParams::background().preconditions(unchanged)).await))
         };
         if is_done.map_err(unavailable)? {
-            self.retired.with_label_values(&[how]).inc();
+            self.retired.with_label_values(&[result]).inc();
         }
         Ok(())
     }
 
     async fn decisions(&self, namespace: &str) -> kube::Result<Decisions> {
-        let (mut listed, mut decisions) = (self.list::<Decision>(namespace), Decisions::new());
+        let (mut listed, mut decisions) = (self.clients.list::<Stored<Decision>>(namespace, PAGE), Decisions::new());
         while let Some(decision) = listed.try_next().await? {
             if let Some(uid) = decision.spec["stamp"]["runUid"].as_str().filter(|_| !would_return(&decision)) {
                 decisions.entry(uid.to_owned()).or_default().push(decision.name_any());

@@ -1,13 +1,10 @@
 //! What the watch has shown of runs: which need a record, and which have ended.
 
-use std::{
-    collections::{HashMap, VecDeque},
-    time::Duration,
-};
+use std::{collections::HashMap, time::Duration};
 
 use jiff::Timestamp;
 use kube::ResourceExt as _;
-use remit_api::{Phase, WorkflowRun};
+use remit_api::WorkflowRun;
 use remit_driver::{
     RunKey,
     retention::{Cutoff, Keep},
@@ -26,8 +23,6 @@ pub struct Roster {
     ended: HashMap<String, HashMap<String, Ended>>,
     /// When to bring each run's record up to date.
     due: HashMap<RunKey, Instant>,
-    /// Runs that were deleted with no final record, as they last were.
-    pub deleted: VecDeque<Stored<WorkflowRun>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,10 +34,10 @@ pub struct Ended {
 
 impl Roster {
     pub fn note(&mut self, run: &Stored<WorkflowRun>, now: Instant) {
-        let (key, uid) = (key_of(run), run.uid().unwrap_or_default());
+        let (key, uid) = (run.key(), run.uid().unwrap_or_default());
         if run.status.get("record").is_some() || run.metadata.deletion_timestamp.is_some() {
             self.forget(&key);
-        } else if !Phase::deserialize(&run.status["phase"]).is_ok_and(Phase::is_finished) {
+        } else if !run.phase().is_finished() {
             self.remove_ended(&key);
             self.due.entry(key).or_insert(now + INTERIM_DELAY);
         } else if self.ended(&key).is_none_or(|known| known.uid != uid) {
@@ -53,12 +48,9 @@ impl Roster {
         }
     }
 
-    pub fn note_deleted(&mut self, run: Stored<WorkflowRun>) {
-        let key = key_of(&run);
-        if !self.ended(&key).is_some_and(|known| known.is_recorded && Some(&known.uid) == run.metadata.uid.as_ref()) {
-            self.deleted.push_back(run);
-        }
-        self.forget(&key);
+    /// Whether this very run has its final record.
+    pub fn is_recorded(&self, run: &Stored<WorkflowRun>) -> bool {
+        self.ended(&run.key()).is_some_and(|known| known.is_recorded && Some(&known.uid) == run.metadata.uid.as_ref())
     }
 
     pub fn note_recorded(&mut self, key: &RunKey, uid: &str) {
@@ -111,10 +103,6 @@ impl Roster {
     }
 }
 
-fn key_of(run: &Stored<WorkflowRun>) -> RunKey {
-    RunKey { namespace: run.namespace().unwrap_or_default(), name: run.name_any() }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
@@ -154,8 +142,9 @@ mod tests {
 
         roster.note(&run("a", "new", &ended(2)), now);
         assert_eq!(roster.take_due(now + INTERIM_DELAY), [], "a new label is no reason to write");
-        roster.note_deleted(run("a", "new", &ended(2)));
-        roster.note_deleted(run("a", "live", &json!({"phase": "Running"})));
-        assert_eq!((expired(&roster), roster.deleted.len()), (Vec::new(), 1));
+        assert!(roster.is_recorded(&run("a", "new", &ended(2))));
+        assert!(!roster.is_recorded(&run("a", "live", &json!({"phase": "Running"}))));
+        roster.forget(&run("a", "new", &ended(2)).key());
+        assert_eq!(expired(&roster), []);
     }
 }

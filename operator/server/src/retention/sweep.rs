@@ -1,22 +1,15 @@
 //! Sweeps each namespace of the store against what the API server holds.
 
-use futures::{
-    StreamExt as _, TryStreamExt as _,
-    stream::{self, BoxStream},
-};
+use futures::TryStreamExt as _;
 use jiff::Timestamp;
-use k8s_openapi::{NamespaceResourceScope, api::core::v1::Namespace};
-use kube::{Api, Resource, api::ListParams};
 use remit_api::{Workflow, WorkflowRun, WorkflowStatus};
 use remit_driver::{
     Refusal,
     retention::{Sweep, Swept},
 };
 
-use super::{Retention, typed, unavailable};
+use super::{PAGE, Retention, typed, unavailable};
 use crate::cluster::{Stored, is_name};
-
-const PAGE: u32 = 100;
 
 impl Retention {
     /// The pause comes first, so that the trash is kept for as long after a restart or a failover too.
@@ -44,11 +37,11 @@ impl Retention {
 
     async fn sweep(&self, namespace: &str) -> Result<Swept, Refusal> {
         let mut sweep = Sweep::new(&self.records, namespace, self.policy, Timestamp::now());
-        let mut runs = self.list::<WorkflowRun>(namespace);
+        let mut runs = self.clients.list::<Stored<WorkflowRun>>(namespace, PAGE);
         while let Some(run) = runs.try_next().await.map_err(unavailable)? {
             sweep.keep_run(&typed(&run)?);
         }
-        let mut workflows = self.list::<Workflow>(namespace);
+        let mut workflows = self.clients.list::<Stored<Workflow>>(namespace, PAGE);
         while let Some(workflow) = workflows.try_next().await.map_err(unavailable)? {
             let status = workflow.status::<WorkflowStatus>().map_err(|error| Refusal::Invalid(error.to_string()))?;
             for revision in status.unwrap_or_default().revisions {
@@ -56,30 +49,5 @@ impl Retention {
             }
         }
         sweep.finish().await
-    }
-
-    /// Every object, as of one moment and from the API server itself, or else an error.
-    pub(super) fn list<'a, K>(&'a self, namespace: &'a str) -> BoxStream<'a, kube::Result<Stored<K>>>
-    where
-        K: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + 'static,
-    {
-        let pages = stream::try_unfold(Some(ListParams::default().limit(PAGE)), move |params| async move {
-            let Some(params) = params else { return Ok::<_, kube::Error>(None) };
-            let page = match self.clients.api::<Stored<K>>(namespace).list(&params).await {
-                // A namespace that is deleted takes the operator's Role with it.
-                Err(kube::Error::Api(status)) if status.is_forbidden() && self.is_deleted(namespace).await => {
-                    return Ok(None);
-                }
-                page => page?,
-            };
-            let next =
-                page.metadata.continue_.filter(|token| !token.is_empty()).map(|token| params.continue_token(&token));
-            Ok(Some((stream::iter(page.items.into_iter().map(kube::Result::Ok)), next)))
-        });
-        pages.try_flatten().boxed()
-    }
-
-    async fn is_deleted(&self, namespace: &str) -> bool {
-        matches!(Api::<Namespace>::all(self.clients.calls.clone()).get_opt(namespace).await, Ok(None))
     }
 }

@@ -6,7 +6,7 @@ use remit_driver::News;
 use remit_engine::{AttemptEnd, AttemptResult, Fact, NodeEnd, Period};
 use strum::{VariantArray as _, VariantNames as _};
 
-use super::{life_of, seconds};
+use super::{dollars, life_of, seconds};
 use crate::metrics::{BRIEF, Registry};
 
 /// Buckets for work, from 50 ms to four hours.
@@ -49,7 +49,7 @@ impl Counts {
             node_failures: it.counters("node_failures_total", "Nodes that failed past recovery.", &["class"])?,
             wait_seconds: it.histograms("wait_seconds", "Waits that a Decision can end.", &["reason"], LONG)?,
             queue_seconds: it.histograms(
-                "queue_seconds",
+                "attempt_queue_seconds",
                 "From an attempt's start to its claim.",
                 &["executor"],
                 WORK,
@@ -65,8 +65,8 @@ impl Counts {
             tokens: sums("tokens_total", "Tokens charged to runs.")?,
             cost: sums("cost_usd_total", "Dollars charged to runs.")?,
             call_seconds: it.histograms("model_call_seconds", "Requests to models.", &["provider"], WORK)?,
-            call_failures: it.counters("model_call_failures_total", "Those with no whole answer.", &["provider"])?,
-            spans: it.counters("spans_total", "Spans of traces, by what became of them.", &["result"])?,
+            call_failures: it.counters("model_call_failures_total", "Model calls with no answer.", &["provider"])?,
+            spans: it.results("spans_total", "Spans of traces, by their fate.", &["exported", "failed", "dropped"])?,
         };
         counts.begin_at_zero();
         Ok(counts)
@@ -84,7 +84,6 @@ impl Counts {
         begin(&self.attempts_ended, AttemptResult::VARIANTS);
         begin(&self.attempt_failures, FailureClass::VARIANTS);
         begin(&self.call_failures, Provider::VARIANTS);
-        begin(&self.spans, &["exported", "failed", "dropped"]);
         for provider in Provider::VARIANTS.iter().map(ToString::to_string).chain([NO_PROVIDER.to_owned()]) {
             for basis in CostBasis::VARIANTS {
                 for sums in [&self.tokens, &self.cost] {
@@ -145,11 +144,11 @@ impl Counts {
         let provider = end.posting.model.as_ref().map(|(provider, _)| provider.to_string());
         let charged_to = [provider.as_deref().unwrap_or(NO_PROVIDER).to_owned(), end.basis.to_string()];
         self.tokens.with_label_values(&charged_to).inc_by(end.charged.tokens as f64);
-        self.cost.with_label_values(&charged_to).inc_by(end.charged.cost_usd.as_micros() as f64 / 1e6);
+        self.cost.with_label_values(&charged_to).inc_by(dollars(end.charged.cost_usd));
 
         let Some(provider) = &provider else { return };
         for call in &end.calls {
-            time(&self.call_seconds, provider, Period { from: call.started_at, to: call.ended_at });
+            time(&self.call_seconds, provider, Period { from: call.started_at, to: call.finished_at });
             if call.failure.is_some() {
                 count(&self.call_failures, provider);
             }

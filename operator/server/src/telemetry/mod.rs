@@ -10,7 +10,7 @@ mod spans;
 use std::sync::Arc;
 
 use anyhow::Result;
-use remit_api::WorkflowRun;
+use remit_api::{Usd, WorkflowRun};
 use remit_driver::News;
 use remit_engine::Period;
 use serde::Deserialize;
@@ -59,6 +59,11 @@ impl Telemetry {
             exporter.finish().await;
         }
     }
+}
+
+#[expect(clippy::cast_precision_loss, reason = "a metric or an attribute is a float, so that it can be summed")]
+fn dollars(amount: Usd) -> f64 {
+    amount.as_micros() as f64 / 1e6
 }
 
 fn seconds(Period { from, to }: Period) -> f64 {

@@ -11,7 +11,7 @@ use opentelemetry_sdk::trace::{SpanData, SpanEvents, SpanLinks};
 use remit_api::{NodePath, Phase, Provider, protocol::ModelCall};
 use remit_engine::{AttemptEnd, AttemptResult, Fact, NodeEnd, Period};
 
-use super::{ids::Trace, life_of, seconds};
+use super::{dollars, ids::Trace, life_of, seconds};
 
 const OPERATION: &str = "gen_ai.operation.name";
 /// The conventions' word for an error of no known class.
@@ -34,7 +34,7 @@ pub fn of_run(trace: &Trace) -> Option<SpanData> {
     let span = span
         .with("remit.phase", status.phase.to_string())
         .maybe("remit.tokens", status.usage.as_ref().map(|usage| integer(usage.tokens)))
-        .maybe("remit.cost_usd", status.usage.as_ref().map(|usage| usage.cost_usd.to_string()));
+        .maybe("remit.cost_usd", status.usage.as_ref().map(|usage| dollars(usage.cost_usd)));
     Some(span.failed(error))
 }
 
@@ -81,7 +81,7 @@ fn attempt(trace: &Trace, end: &AttemptEnd) -> Vec<SpanData> {
         .maybe("remit.attempt.executor", claim.as_ref().map(|(name, _)| name.clone()))
         .maybe("remit.attempt.queue_seconds", claim.as_ref().map(|&(_, to)| seconds(Period { to, ..period })))
         .with("remit.tokens", integer(end.charged.tokens))
-        .with("remit.cost_usd", end.charged.cost_usd.to_string())
+        .with("remit.cost_usd", dollars(end.charged.cost_usd))
         .failed(if let AttemptResult::Failed(class) = end.result { Some(class.to_string()) } else { None });
 
     let calls = posting.model.iter().flat_map(|model| {
@@ -103,7 +103,7 @@ fn call(
         Provider::OpenAi => ("chat", "openai"),
         Provider::Gemini => ("generate_content", "gcp.gemini"),
     };
-    let period = Period { from: call.started_at, to: call.ended_at };
+    let period = Period { from: call.started_at, to: call.finished_at };
     let mut span = Span::new(trace, format!("{operation} {model}"), id, parent, period);
     span.0.span_kind = SpanKind::Client;
     span.with(OPERATION, operation)
@@ -112,8 +112,8 @@ fn call(
         .with("gen_ai.request.max_tokens", integer(call.max_tokens))
         .maybe("gen_ai.request.stream", call.streamed.then_some(true))
         .maybe("gen_ai.usage.input_tokens", call.tokens.map(|it| integer(it.input)))
-        .maybe("gen_ai.usage.cache_read.input_tokens", call.tokens.map(|it| integer(it.cached)))
-        .maybe("gen_ai.usage.cache_write.input_tokens", call.tokens.map(|it| integer(it.written)))
+        .maybe("gen_ai.usage.cache_read.input_tokens", call.tokens.map(|it| integer(it.cached_input)))
+        .maybe("gen_ai.usage.cache_write.input_tokens", call.tokens.map(|it| integer(it.cache_write)))
         .maybe("gen_ai.usage.output_tokens", call.tokens.map(|it| integer(it.output)))
         .failed(call.failure.map(|class| call.refused_with.map_or(class.to_string(), |status| status.to_string())))
 }

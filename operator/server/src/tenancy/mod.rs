@@ -18,7 +18,7 @@ pub use self::{
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Tenants {
-    default: Ceilings,
+    defaults: Ceilings,
     /// By a name, or the start of one and a `*`.
     namespaces: BTreeMap<String, Ceilings>,
 }
@@ -40,7 +40,7 @@ impl Tenants {
             .namespaces
             .iter()
             .filter(|(key, _)| key.strip_suffix('*').is_some_and(|start| namespace.starts_with(start)));
-        wide.map(|(_, it)| it).chain(self.namespaces.get(namespace)).fold(self.default, |wider, closer| Ceilings {
+        wide.map(|(_, it)| it).chain(self.namespaces.get(namespace)).fold(self.defaults, |wider, closer| Ceilings {
             max_sessions: closer.max_sessions.or(wider.max_sessions),
             max_daily_cost_usd: closer.max_daily_cost_usd.or(wider.max_daily_cost_usd),
         })
@@ -55,7 +55,7 @@ impl Tenants {
     }
 
     fn entries(&self) -> impl Iterator<Item = &Ceilings> {
-        self.namespaces.values().chain([&self.default])
+        self.namespaces.values().chain([&self.defaults])
     }
 }
 
@@ -66,7 +66,7 @@ mod tests {
     #[test]
     fn each_ceiling_comes_from_the_closest_entry_that_sets_it() {
         let tenants = "
-            default: {maxSessions: 1, maxDailyCostUsd: '1'}
+            defaults: {maxSessions: 1, maxDailyCostUsd: '1'}
             namespaces:
               team-*: {maxSessions: 2, maxDailyCostUsd: '2'}
               team-a*: {maxSessions: 3}

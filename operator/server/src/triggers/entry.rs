@@ -35,6 +35,10 @@ impl Entry {
         EventKey::new(&self.event.kind, &self.event.id)
     }
 
+    pub fn size(&self) -> u64 {
+        json!(self).to_string().len() as u64
+    }
+
     /// One that is damaged counts as gone, since no further try would read it.
     pub async fn read(project: &Project, tray: Tray, key: &EventKey) -> Result<Option<Self>, Trouble> {
         let Some(bytes) = project.event(tray, key).await? else { return Ok(None) };

@@ -1,12 +1,11 @@
 //! Starts the run that a trigger wants, or records why not.
 
 use kube::api::{Patch, PatchParams, PostParams};
-use remit_api::{OutsideEvent, Phase, SkipCause, WorkflowRun};
+use remit_api::{OutsideEvent, SkipCause, WorkflowRun};
 use remit_engine::{
     Reference,
     triggers::{Launch, Miss, Tally, consider},
 };
-use serde::Deserialize as _;
 use serde_json::json;
 use tokio::task::block_in_place;
 
@@ -84,7 +83,7 @@ impl Triggers {
     async fn drop_ended(&self, namespace: &str, tally: &mut Tally) -> kube::Result<()> {
         for (key, live) in tally.status.live.clone() {
             let run = self.0.clients.find::<WorkflowRun>(namespace, &live.name).await?;
-            if run.is_none_or(|run| Phase::deserialize(&run.status["phase"]).is_ok_and(Phase::is_finished)) {
+            if run.is_none_or(|run| run.phase().is_finished()) {
                 tally.status.live.remove(&key);
             }
         }

@@ -9,7 +9,7 @@ use remit_store::{EventKey, Project, Tray};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{
-    Triggers, Trouble,
+    Triggers, Trouble, Unstored,
     entry::{self, Entry},
     lock,
     owner::Owner,
@@ -25,7 +25,7 @@ impl Triggers {
         namespace: String,
         events: Vec<OutsideEvent>,
         deadline: Instant,
-    ) -> Result<Vec<Reception>, Trouble> {
+    ) -> Result<Vec<Reception>, Unstored> {
         let triggers = self.clone();
         // A task of its own, which a sender that hangs up does not end.
         let task = tokio::spawn(async move {
@@ -43,7 +43,7 @@ impl Triggers {
         namespace: &str,
         events: Vec<OutsideEvent>,
         deadline: Instant,
-    ) -> Result<Vec<Reception>, Trouble> {
+    ) -> Result<Vec<Reception>, Unstored> {
         let mut entries = Vec::new();
         for event in events {
             let stored = timeout_at(deadline, self.store(namespace, Entry::new(event))).await;
@@ -67,7 +67,7 @@ impl Triggers {
     }
 
     /// Puts the entry into the inbox, unless it has come before. Gives it as it is stored, and where.
-    async fn store(&self, namespace: &str, entry: Entry) -> Result<(Tray, Entry), Trouble> {
+    async fn store(&self, namespace: &str, entry: Entry) -> Result<(Tray, Entry), Unstored> {
         let project = self.0.store.project(namespace);
         for tray in [Tray::Inbox, Tray::Filed] {
             if let Some(mut earlier) = Entry::read(&project, tray, &entry.key()).await? {
@@ -75,7 +75,9 @@ impl Triggers {
                 return Ok((tray, earlier));
             }
         }
-        entry.write(&project, Tray::Inbox).await.map(|()| (Tray::Inbox, entry))
+        self.0.quota.take(namespace, entry.size())?;
+        entry.write(&project, Tray::Inbox).await?;
+        Ok((Tray::Inbox, entry))
     }
 
     /// Fires the triggers of an event that is in the inbox, files it, and tells the nodes that wait.
@@ -169,7 +171,9 @@ impl Triggers {
     pub(super) async fn forget_regularly(&self) {
         loop {
             for namespace in self.namespaces().await {
-                if let Err(error) = entry::forget(&self.0.store.project(&namespace), Timestamp::now()).await {
+                let project = self.0.store.project(&namespace);
+                let forgotten = entry::forget(&project, Timestamp::now()).await;
+                if let Err(error) = forgotten.and(self.0.quota.measure(&namespace, &project).await) {
                     tracing::warn!(namespace, %error, "cannot remove old events");
                 }
             }

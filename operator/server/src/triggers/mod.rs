@@ -8,11 +8,12 @@ mod fire;
 mod inbox;
 mod listen;
 mod owner;
+mod quota;
 mod schedules;
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    sync::{Arc, Mutex, Weak},
 };
 
 use anyhow::Result;
@@ -23,9 +24,11 @@ use remit_engine::Reference;
 use remit_store::{Store, StoreError};
 use tokio::sync::{Notify, OwnedMutexGuard, broadcast};
 
-pub use self::owner::statuses;
+use self::quota::Quota;
+pub use self::{owner::statuses, quota::Unstored};
 use crate::{
     cluster::{Clients, cause},
+    lock::lock,
     metrics::Metrics,
 };
 
@@ -49,6 +52,7 @@ struct Shared {
     fell_behind: Notify,
     /// Each event as it is filed, with its namespace.
     arrivals: broadcast::Sender<Arc<(String, OutsideEvent)>>,
+    quota: Quota,
     fired: IntCounterVec,
 }
 
@@ -71,13 +75,22 @@ impl From<StoreError> for Trouble {
 
 impl Triggers {
     pub fn new(clients: Clients, store: Store, metrics: &Metrics) -> Result<Self> {
-        let fired = metrics.registry.counters("triggers_total", "Times that a trigger was due.", &["result"])?;
-        for result in ["started", "skipped", "failed"] {
-            fired.with_label_values(&[result]);
-        }
-        let (turns, alarms, alarm_set, behind, fell_behind) = Default::default();
+        let help = "Times that a trigger was due.";
+        let fired = metrics.registry.results("triggers_total", help, &["started", "skipped", "failed"])?;
+        let (turns, alarms, alarm_set, behind, fell_behind, quota) = Default::default();
         let arrivals = broadcast::Sender::new(BACKLOG);
-        Ok(Self(Arc::new(Shared { clients, store, turns, alarms, alarm_set, behind, fell_behind, arrivals, fired })))
+        Ok(Self(Arc::new(Shared {
+            clients,
+            store,
+            turns,
+            alarms,
+            alarm_set,
+            behind,
+            fell_behind,
+            arrivals,
+            quota,
+            fired,
+        })))
     }
 
     pub async fn run(self) {
@@ -94,8 +107,4 @@ impl Triggers {
         };
         turn.lock_owned().await
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,9 +1,12 @@
 //! A Workflow or an AgentRole, as far as its triggers go.
 
+use std::future::ready;
+
+use futures::TryStreamExt as _;
 use k8s_openapi::NamespaceResourceScope;
 use kube::{
     Resource, ResourceExt as _,
-    api::{ListParams, Patch, PatchParams},
+    api::{Patch, PatchParams},
 };
 use remit_api::{AgentRole, Trigger, TriggerStatus, Workflow};
 use remit_engine::{Reference, triggers::Tally};
@@ -14,7 +17,7 @@ use crate::cluster::{Clients, Stored};
 
 const PAGE: u32 = 50;
 
-trait Definition: Resource<Scope = NamespaceResourceScope, DynamicType = ()> {
+trait Definition: Resource<Scope = NamespaceResourceScope, DynamicType = ()> + 'static {
     fn reference(name: String) -> Reference;
 }
 
@@ -55,14 +58,8 @@ impl Owner {
     }
 
     async fn list<K: Definition>(clients: &Clients, namespace: &str) -> kube::Result<Vec<Self>> {
-        let (api, mut owners) = (clients.api::<Stored<K>>(namespace), Vec::new());
-        let mut next = Some(ListParams::default().limit(PAGE));
-        while let Some(params) = next {
-            let page = api.list(&params).await?;
-            owners.extend(page.items.iter().filter_map(Self::of).filter(|owner| !owner.tallies.is_empty()));
-            next = page.metadata.continue_.filter(|token| !token.is_empty()).map(|token| params.continue_token(&token));
-        }
-        Ok(owners)
+        let with_triggers = |object| ready(Ok(Self::of(&object).filter(|owner| !owner.tallies.is_empty())));
+        clients.list::<Stored<K>>(namespace, PAGE).try_filter_map(with_triggers).try_collect().await
     }
 
     fn of<K: Definition>(object: &Stored<K>) -> Option<Self> {

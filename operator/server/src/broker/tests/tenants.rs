@@ -25,7 +25,7 @@ fn id(path: &str) -> AttemptRef {
 impl Bench {
     fn recovering(ceilings: &str) -> Self {
         let mut bench = Self::restarted([]);
-        bench.board.tenants = serde_saphyr::from_str(&format!("{{default: {ceilings}}}")).unwrap();
+        bench.board.tenants = serde_saphyr::from_str(&format!("{{defaults: {ceilings}}}")).unwrap();
         bench.board.ledger.restore(serde_json::from_value(json!({"day": "2027-03-01", "namespaces": {}})).unwrap());
         bench
     }

@@ -10,8 +10,7 @@ use kube::{
 };
 use remit_api::protocol::AttemptRef;
 
-use super::ATTEMPT;
-use crate::pods::{Health, Pods, assess};
+use super::{ATTEMPT, Health, Pods, assess};
 
 impl Pods {
     /// The attempts of all pods that run and are not tended, whether or not they still have an owner.
