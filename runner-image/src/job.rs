@@ -82,10 +82,9 @@ impl Job {
 
     pub async fn prepare(&self) -> Result<(), Failure> {
         self.secrets.require(&self.assignment)?;
-        for folder in [self.input_folder(), self.output_folder(), self.workspace(), self.scratch_folder()] {
-            tokio::fs::create_dir_all(folder).await.or_environment("prepare the attempt's folder")?;
-        }
-        Ok(())
+        let folders = [self.input_folder(), self.output_folder(), self.workspace(), self.scratch_folder()];
+        let make = move || folders.iter().try_for_each(std::fs::create_dir_all);
+        blocking(move || make().or_environment("prepare the attempt's folder")).await
     }
 
     /// Writes an output on behalf of a worker that is not a program.

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use crate::artifacts::Kept;
+use crate::{artifacts::Kept, policy::shim::Spares};
 
 #[derive(Default)]
 pub struct Premises {
@@ -16,6 +16,8 @@ pub struct Premises {
     pub kept: Option<Kept>,
     /// If set, MCP servers that are programs are confined too, and may reach these hosts.
     pub server_hosts: Option<Vec<String>>,
+    /// Shims that attempts leave for each other.
+    pub spares: Spares,
 }
 
 impl Premises {

@@ -1,25 +1,19 @@
-//! A child program in a process group of its own, of which nothing outlives the call.
+//! A program under a shim, of which nothing outlives the call.
 
-use std::{
-    future::pending,
-    io,
-    os::unix::process::ExitStatusExt as _,
-    process::{ExitStatus, Stdio},
-    time::Duration,
-};
+use std::{fs::File, future::pending, io, os::fd::OwnedFd, process::ExitStatus, time::Duration};
 
-use remit_api::{Failure, FailureClass, protocol::LogKind};
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+use remit_api::{Failure, protocol::LogKind};
+use rustix::process::Signal;
 use tokio::{
     io::{AsyncRead, AsyncReadExt as _},
-    process::{Child, ChildStdin, ChildStdout, Command},
+    process::{ChildStderr, ChildStdin, ChildStdout},
     time::timeout,
 };
 
 use crate::{
     job::{Job, OrEnvironment as _, stopped},
     log::Lines,
-    policy::shim::{self, Report},
+    policy::{Command, shim::Shim},
 };
 
 /// How long a program that is still at work has to heed a signal.
@@ -27,23 +21,13 @@ const GRACE: Duration = Duration::from_secs(5);
 /// How long what a program left behind may hold its pipes open.
 const LINGER: Duration = Duration::from_secs(1);
 const MAX_TAIL: usize = 700;
-
-/// A static program has this only if something names it. Without it, `Command` copies the whole runner with `fork` to
-/// start a program in another folder.
-#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
-#[used]
-static SPAWN_IN_FOLDER: unsafe extern "C" fn(
-    *mut libc::posix_spawn_file_actions_t,
-    *const libc::c_char,
-) -> libc::c_int = libc::posix_spawn_file_actions_addchdir_np;
+const CONNECT: &str = "connect to the program";
 
 /// Killed when dropped, so also when the attempt's future is.
 pub struct Process {
-    child: Child,
-    /// Also the id of its group.
-    id: Pid,
-    /// Whether the child is the shim, which can find what has left the group.
-    is_shim: bool,
+    shim: Shim,
+    stdout: Option<ChildStdout>,
+    stderr: ChildStderr,
 }
 
 pub struct Exit {
@@ -54,31 +38,27 @@ pub struct Exit {
 
 impl Process {
     /// Starts a program with no input. Follow it with [`Self::wait`].
-    pub fn spawn(command: &mut Command) -> io::Result<Self> {
-        Self::start(command.stdin(Stdio::null()))
+    pub async fn spawn(job: &Job, command: &Command) -> Result<Self, Failure> {
+        let (process, stdout) = Self::start(job, command, File::open("/dev/null").or_environment(CONNECT)?).await?;
+        Ok(Self { stdout: Some(stdout), ..process })
     }
 
     /// Starts a program whose input and output are the caller's. Follow it with [`Self::finish`].
-    pub fn interactive(command: &mut Command) -> Result<(Self, ChildStdin, ChildStdout), Failure> {
-        let mut process = Self::start(command.stdin(Stdio::piped())).map_err(|error| not_spawned(&error))?;
-        let pipes = process.child.stdin.take().zip(process.child.stdout.take());
-        let (stdin, stdout) = pipes.ok_or_else(|| not_spawned(&io::ErrorKind::BrokenPipe.into()))?;
+    pub async fn interactive(job: &Job, command: &Command) -> Result<(Self, ChildStdin, ChildStdout), Failure> {
+        let (theirs, ours) = io::pipe().or_environment(CONNECT)?;
+        let stdin = ChildStdin::from_std(OwnedFd::from(ours).into()).or_environment(CONNECT)?;
+        let (process, stdout) = Self::start(job, command, theirs).await?;
         Ok((process, stdin, stdout))
     }
 
-    fn start(command: &mut Command) -> io::Result<Self> {
-        let is_shim = shim::is_run_by(command);
-        if is_shim {
-            shim::hold_back_loader_variables(command);
-        }
-        let child = command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
-        let id = child.id().and_then(|id| Pid::from_raw(id.cast_signed())).ok_or(io::ErrorKind::Other)?;
-        Ok(Self { child, id, is_shim })
+    async fn start(job: &Job, command: &Command, input: impl Into<OwnedFd>) -> Result<(Self, ChildStdout), Failure> {
+        let (stdout, output) = pipe_from_program(ChildStdout::from_std).or_environment(CONNECT)?;
+        let (stderr, errors) = pipe_from_program(ChildStderr::from_std).or_environment(CONNECT)?;
+        let shim = job.until_halted(Shim::start(job, command, [input.into(), output, errors])).await?;
+        Ok((Self { shim, stdout: None, stderr }, stdout))
     }
 
-    /// Logs its standard output and error as `kinds`, until it exits or the job is halted.
-    ///
-    /// A halt is an error, and so is a program that the shim did not start.
+    /// Logs its standard output and error as `kinds`, until it exits or the job is halted. A halt is an error.
     pub async fn wait(self, job: &Job, kinds: [LogKind; 2]) -> Result<Exit, Failure> {
         self.follow(job, kinds, Signal::TERM, pending()).await
     }
@@ -91,70 +71,48 @@ impl Process {
     }
 
     async fn follow(
-        mut self,
+        self,
         job: &Job,
         kinds: [LogKind; 2],
         first: Signal,
         end: impl Future<Output = ()>,
     ) -> Result<Exit, Failure> {
         let [mut stdout, mut stderr] = kinds.map(|kind| job.log.lines(kind));
-        let pipes = (self.child.stdout.take(), self.child.stderr.take());
-        let read = async { tokio::join!(copy(pipes.0, &mut stdout), copy(pipes.1, &mut stderr)) };
-        let status = beside_pipes(self.end(job, first, end), read, LINGER).await;
-        self.signal(Signal::KILL);
+        let read = async { tokio::join!(copy(self.stdout, &mut stdout), copy(Some(self.stderr), &mut stderr)) };
+        let status = beside_pipes(see_out(self.shim, job, first, end), read, LINGER).await;
         stdout.finish();
         let stderr = job.scrub(&stderr.finish());
         let stderr = stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(MAX_TAIL))..].to_owned();
-        let status = status?;
-        let report = if self.is_shim && !status.success() { Report::take(&job.folder, self.id).await } else { None };
-        match report {
-            None => Ok(Exit { status, stderr }),
-            Some(Report::Died(status)) => Ok(Exit { status: ExitStatus::from_raw(status), stderr }),
-            Some(Report::Refused(failure)) => Err(failure),
-        }
-    }
-
-    async fn end(&mut self, job: &Job, first: Signal, end: impl Future<Output = ()>) -> Result<ExitStatus, Failure> {
-        let halted = tokio::select! {
-            biased;
-            _ = self.child.wait() => false,
-            () = job.halt.cancelled() => true,
-            () = end => false,
-        };
-        for signal in Some(first).filter(|first| *first != Signal::TERM).into_iter().chain([Signal::TERM]) {
-            self.signal(signal);
-            if timeout(GRACE, self.child.wait()).await.is_ok() {
-                break;
-            }
-        }
-        if self.dismiss_shim() {
-            timeout(GRACE, self.child.wait()).await.ok();
-        }
-        if self.child.id().is_some() {
-            self.signal(Signal::KILL);
-        }
-        if halted { Err(stopped()) } else { self.child.wait().await.or_environment("wait for the program") }
-    }
-
-    /// Has the shim kill its whole tree, if there is one that still runs.
-    fn dismiss_shim(&self) -> bool {
-        let keeps_a_tree = cfg!(target_os = "linux") && self.is_shim && self.child.id().is_some();
-        // The whole group is stopped if one of its members tries to read the terminal.
-        keeps_a_tree && [Signal::HUP, Signal::CONT].into_iter().all(|signal| kill_process(self.id, signal).is_ok())
-    }
-
-    fn signal(&self, signal: Signal) {
-        // It fails when nobody is left, which is the aim.
-        kill_process_group(self.id, signal).ok();
+        Ok(Exit { status: status?, stderr })
     }
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        if !self.dismiss_shim() {
-            self.signal(Signal::KILL);
+async fn see_out(
+    mut shim: Shim,
+    job: &Job,
+    first: Signal,
+    end: impl Future<Output = ()>,
+) -> Result<ExitStatus, Failure> {
+    let halted = tokio::select! {
+        biased;
+        _ = shim.wait() => return Ok(shim.release(&job.premises.spares).await),
+        () = job.halt.cancelled() => true,
+        () = end => false,
+    };
+    for signal in Some(first).filter(|first| *first != Signal::TERM).into_iter().chain([Signal::TERM]) {
+        shim.signal(signal);
+        if timeout(GRACE, shim.wait()).await.is_ok() {
+            break;
         }
     }
+    let status = shim.release(&job.premises.spares).await;
+    if halted { Err(stopped()) } else { Ok(status) }
+}
+
+/// The runner's end of a new pipe, and the program's.
+fn pipe_from_program<S: From<OwnedFd>, T>(adopt: fn(S) -> io::Result<T>) -> io::Result<(T, OwnedFd)> {
+    let (ours, theirs) = io::pipe()?;
+    Ok((adopt(OwnedFd::from(ours).into())?, theirs.into()))
 }
 
 /// Waits for a program's `exit`, and serves its `pipes` until they close, but for at most `linger` more.
@@ -167,15 +125,6 @@ pub async fn beside_pipes<T>(exit: impl Future<Output = T>, pipes: impl Future, 
             ended
         }
     }
-}
-
-/// What kept even the shim from starting. Only the arguments and the environment are the workflow's fault.
-pub fn not_spawned(error: &io::Error) -> Failure {
-    let class = match error.kind() {
-        io::ErrorKind::InvalidInput | io::ErrorKind::ArgumentListTooLong => FailureClass::Logic,
-        _ => FailureClass::Environment,
-    };
-    Failure::new(class, format!("cannot start the program: {error}"))
 }
 
 async fn copy(pipe: Option<impl AsyncRead + Unpin>, lines: &mut Lines<'_>) {

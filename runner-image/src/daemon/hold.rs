@@ -31,7 +31,7 @@ use super::{
 };
 use crate::{
     Attempt, Gateway as _, GatewayError, RemoteGateway, artifacts::Kept, attempt::blank_receipt, job::stopped,
-    premises::Premises,
+    policy::shim::Spares, premises::Premises,
 };
 
 /// How long work goes on unheard. That is longer than a lease, since an operator that restarts renews them all.
@@ -49,6 +49,7 @@ pub struct Holder {
     pub binding: Binding,
     pub program: PathBuf,
     pub orders: Orders,
+    pub spares: Spares,
 }
 
 /// Why heartbeats have ended.
@@ -71,7 +72,7 @@ impl Holder {
         self,
         outbox: Outbox,
         assignment: Assignment,
-        policy: Policy,
+        policy: Arc<Policy>,
         machine: Machine,
         place: Place,
     ) -> Result<()> {
@@ -113,7 +114,7 @@ impl Holder {
             None => tracing::info!("the result is kept for the next start"),
         }
         if sent.is_some() {
-            outbox.discard();
+            tokio::task::spawn_blocking(move || outbox.discard()).await?;
         }
         Ok(())
     }
@@ -161,6 +162,7 @@ impl Holder {
             code,
             kept: Some(Kept(self.state.kept_for(&self.binding))),
             server_hosts: confines.then(|| machine.grants.hosts.clone()),
+            spares: self.spares.clone(),
         };
 
         let mut env = Attempt::inherited_env();
@@ -233,7 +235,7 @@ impl Holder {
         }
     }
 
-    fn executor_name(&self) -> String {
+    pub fn executor_name(&self) -> String {
         format!("{MACHINE_PREFIX}{}", self.binding.name)
     }
 }

@@ -4,28 +4,31 @@ mod egress;
 mod fetch;
 mod files;
 mod proxy;
-pub(crate) mod shim;
+pub mod shim;
 
 use std::{
     ffi::{OsStr, OsString},
+    fs,
     path::PathBuf,
     sync::Arc,
 };
 
 use remit_api::{Failure, FailureClass, Rules, Tool, protocol::Work};
-use tokio::process::Command;
 
-pub(crate) use self::fetch::Fetcher;
-pub use self::shim::confine_if_asked;
 use self::{
     egress::Egress,
     files::Machine,
     proxy::Proxy,
     shim::{ANY_FREE_PORT, Limits},
 };
+pub use self::{
+    fetch::Fetcher,
+    shim::{Command, confine_if_asked},
+};
 use crate::{
     ClusterAccess,
     job::{Job, OrEnvironment as _, blocking},
+    web,
 };
 
 /// What any program may write to.
@@ -33,7 +36,7 @@ const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random"
 
 /// What a program needs beyond its policy.
 #[derive(Default)]
-pub(crate) struct Reach {
+pub struct Reach {
     /// Ports of the runner's own servers on 127.0.0.1.
     pub ports: Vec<u16>,
     /// Egress rules that are allowed as well, unless the policy denies them.
@@ -43,7 +46,7 @@ pub(crate) struct Reach {
 }
 
 /// The job's policy, made ready for its programs. Their egress ends when it is dropped.
-pub(crate) struct Sandbox {
+pub struct Sandbox {
     job: Arc<Job>,
     limits: Limits,
     env: Vec<(OsString, OsString)>,
@@ -56,7 +59,7 @@ impl Sandbox {
         let mut sandbox = Self { job: job.clone(), limits: Limits::default(), env: Vec::new(), proxy: None };
         let policy = &job.assignment.policy;
         if let Some(cluster) = cluster(job)? {
-            hosts.push(egress::host_and_port(&cluster.server));
+            hosts.push(web::host_and_port(&cluster.server));
             sandbox.set("KUBECONFIG", &cluster.kubeconfig);
             readable.extend_from_slice(&cluster.readable);
         }
@@ -70,13 +73,13 @@ impl Sandbox {
         Ok(sandbox)
     }
 
-    /// A command in the workspace, to be started as a `Process`. Add arguments and variables, but do not clear them.
+    /// A command in the workspace, to be started as a `Process`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let (program, mut limits) = (program.as_ref(), self.limits.clone());
         if limits.on_files() {
             limits.read.extend(Machine::of(&self.job).readable_for(program.as_ref()));
         }
-        let mut command = shim::command(&self.job, &limits, program);
+        let mut command = in_workspace(&self.job, program, limits);
         command.envs(self.env.iter().cloned());
         command
     }
@@ -84,7 +87,6 @@ impl Sandbox {
     async fn confine(&mut self, readable: Vec<PathBuf>, writable: Vec<PathBuf>) -> Result<(), Failure> {
         let job = self.job.clone();
         let (home, machine) = (job.folder.join("home"), Machine::of(&job));
-        tokio::fs::create_dir_all(&home).await.or_environment("make the worker's home folder")?;
         self.set("HOME", &home);
         self.set("TMPDIR", job.scratch_folder());
         if let Some(rustup) = machine.rustup() {
@@ -92,7 +94,9 @@ impl Sandbox {
         }
 
         let Limits { read, write, .. } = &mut self.limits;
-        read.extend(blocking(move || Ok(machine.readable())).await?);
+        let folder = home.clone();
+        let survey = move || fs::create_dir_all(folder).map(|()| machine.readable());
+        read.extend(blocking(|| survey().or_environment("make the worker's home folder")).await?);
         read.extend(readable.into_iter().chain([job.input_folder()]));
         read.extend(job.premises.folders.values().cloned());
         write.extend(writable.into_iter().chain([job.output_folder(), job.scratch_folder(), home]));
@@ -131,8 +135,14 @@ impl Sandbox {
 }
 
 /// As [`Sandbox::command`], for a program that is not the worker's: nothing limits it, but its whole tree ends with it.
-pub(crate) fn supervised(job: &Job, program: impl AsRef<OsStr>) -> Command {
-    shim::command(job, &Limits::default(), program.as_ref())
+pub fn supervised(job: &Job, program: impl AsRef<OsStr>) -> Command {
+    in_workspace(job, program.as_ref(), Limits::default())
+}
+
+fn in_workspace(job: &Job, program: &OsStr, limits: Limits) -> Command {
+    let mut command = Command::new(program, &job.workspace(), limits);
+    command.envs(job.env.iter().cloned()).env("PWD", job.workspace());
+    command
 }
 
 fn cluster(job: &Job) -> Result<Option<&ClusterAccess>, Failure> {

@@ -9,14 +9,13 @@ use remit_api::{
 use remit_engine::prompt::quote_input;
 use rustix::process::Signal;
 use serde_json::Value;
-use tokio::process::Command;
 
 use crate::{
     Gateway,
     artifacts::inputs,
     job::{Job, OrEnvironment as _},
-    policy::{Reach, Sandbox},
-    process::{Exit, Process, not_spawned},
+    policy::{Command, Reach, Sandbox},
+    process::{Exit, Process},
 };
 
 const INPUT_FILE: &str = "input.json";
@@ -33,12 +32,10 @@ pub async fn run(job: &Arc<Job>, work: &CommandWork, gateway: &impl Gateway, spe
     command.args(arguments).envs(job.secrets.variables(&work.env));
     hand_over(&mut command, job, &input).await.or_environment("write the command's input")?;
 
-    let process = Process::spawn(&mut command).map_err(|error| not_spawned(&error))?;
+    let process = Process::spawn(job, &command).await?;
+    // A program that has run may have called a model by itself, and nobody knows at what cost.
+    *spend = Spend::default();
     let exit = process.wait(job, [LogKind::Stdout, LogKind::Stderr]).await;
-    if exit.is_ok() || job.halt.is_cancelled() {
-        // A program that has run may have called a model by itself, and nobody knows at what cost.
-        *spend = Spend::default();
-    }
     judge(work, &exit?)
 }
 

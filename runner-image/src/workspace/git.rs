@@ -1,7 +1,7 @@
 //! The git program in the runner's own repository, cut off from the configuration of whoever runs it.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     fs::File,
     path::PathBuf,
     process::{Output, Stdio},
@@ -59,26 +59,26 @@ impl<'a> Git<'a> {
 
     /// A command that needs no network, and gets no credentials.
     pub fn call(self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Call<'a> {
-        let mut command = self.command();
-        command.args(arguments);
+        let mut command = Command::new("git");
+        command.args(arguments).current_dir(self.job.workspace()).env_clear().envs(self.variables());
         Call { git: self, command, input: None }
     }
 
-    pub fn command(self) -> Command {
-        let given = |name: &str| self.job.env.iter().find(|(it, value)| it == name && !value.is_empty());
-        let mut git = Command::new("git");
-        git.current_dir(self.job.workspace())
-            .env_clear()
-            .envs(SYNONYMS.into_iter().filter_map(|(usual, own)| Some((own, &given(usual)?.1))))
-            .envs(self.job.env.iter().filter(|(name, _)| is_harmless(name)).cloned())
-            .env("HOME", self.file(""))
-            .env("LC_ALL", "C")
-            .env("GIT_DIR", self.folder())
-            .env("GIT_WORK_TREE", self.job.workspace())
-            .env("GIT_CONFIG_NOSYSTEM", "1")
-            .env("GIT_ATTR_NOSYSTEM", "1")
-            .env("GIT_TERMINAL_PROMPT", "0");
-        git
+    /// Its whole environment.
+    pub fn variables(self) -> impl Iterator<Item = (OsString, OsString)> {
+        let given = move |name: &str| self.job.env.iter().find(|(it, value)| it == name && !value.is_empty());
+        let synonyms = SYNONYMS.into_iter().filter_map(move |(usual, own)| Some((own.into(), given(usual)?.1.clone())));
+        let own = [
+            ("HOME", self.file("").into()),
+            ("LC_ALL", "C".into()),
+            ("GIT_DIR", self.folder().into()),
+            ("GIT_WORK_TREE", self.job.workspace().into()),
+            ("GIT_CONFIG_NOSYSTEM", "1".into()),
+            ("GIT_ATTR_NOSYSTEM", "1".into()),
+            ("GIT_TERMINAL_PROMPT", "0".into()),
+        ];
+        let harmless = self.job.env.iter().filter(|(name, _)| is_harmless(name)).cloned();
+        synonyms.chain(harmless).chain(own.map(|(name, value)| (name.into(), value)))
     }
 }
 

@@ -7,7 +7,8 @@ use remit_api::{
 
 use super::{git::Git, source::Source};
 use crate::{
-    job::{Job, OrEnvironment as _, stopped},
+    job::{Job, stopped},
+    policy::{Command, shim::Limits},
     process::{Exit, Process},
     secrets::describe,
     web,
@@ -138,8 +139,8 @@ impl<'a> Remote<'a> {
         if job.halt.is_cancelled() {
             return Err(stopped());
         }
-        let mut git = self.git.command();
-        git.env("GIT_ALLOW_PROTOCOL", self.source.protocols());
+        let mut git = Command::new("git", &job.workspace(), Limits::default());
+        git.envs(self.git.variables()).env("GIT_ALLOW_PROTOCOL", self.source.protocols());
         if let (Some((username, password)), Source::Remote(url)) = (self.login, &self.source) {
             // Bound to the origin, so that a redirect cannot draw the credentials elsewhere.
             git.arg("-c")
@@ -147,7 +148,7 @@ impl<'a> Remote<'a> {
                 .env("REMIT_GIT_USERNAME", username)
                 .env("REMIT_GIT_PASSWORD", password);
         }
-        let process = Process::spawn(git.args(arguments)).or_environment("start git for the workspace")?;
+        let process = Process::spawn(job, git.args(arguments)).await?;
         process.wait(job, [LogKind::Runner; 2]).await
     }
 

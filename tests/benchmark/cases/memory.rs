@@ -44,7 +44,7 @@ pub async fn artifact(bench: &Bench) -> Result<Vec<Row>> {
     project.apply("Workflow", "small", &round_trip(1)).await?;
     project.apply("Workflow", "large", &round_trip(mib << 20)).await?;
     // A pod that is used again has a runner whose memory can be read before and after.
-    let pool = json!({"minimum": 1, "maximum": 1, "reuse": true});
+    let pool = json!({"minIdle": 1, "maxPods": 1, "reuse": true});
     with_pool(bench, 1, &pool, async {
         let in_pod = Process::of(&Watch::start(project.pods(), "").await?.next().await?)?;
         project.run("small", 1).await?;

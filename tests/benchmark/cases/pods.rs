@@ -38,7 +38,7 @@ pub async fn chain(bench: &Bench) -> Result<Vec<Row>> {
             samples.push(project.run(workflow, 1).await?);
         }
         bench.settle().await?;
-        let pool = json!({"minimum": steps, "maximum": steps});
+        let pool = json!({"minIdle": steps, "maxPods": steps});
         warm.push(with_pool(bench, steps, &pool, project.run("warm", 1)).await?);
     }
     let row = |how, samples| {

@@ -14,6 +14,7 @@ use crate::{
     Bench,
     cluster::{OPERATOR_NAMESPACE, builtin},
     report::{Figure, Row, Target, float},
+    temporal::Temporal,
 };
 
 /// What the kubelet and the API server write for themselves, however idle the cluster is.
@@ -42,18 +43,24 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let case = |what: &str| format!("{finished} finished runs and {gates} at gates: {what}");
     Ok(vec![
         Row::new(case(&format!("idle for {idle:?}")), Figure::new("writes", [writes])).target(Target::AtMost(0.0)),
-        Row::new(case("a step"), crowded).against("with none", alone).target(Target::AtMost(1.1)),
+        Row::new(case("a step"), crowded.0).against("with none", alone.0),
+        Row::new(case("a step, net of drift"), crowded.1).against("with none", alone.1).target(Target::AtMost(1.1)),
         memory::row(case("operator's memory"), resident, 100.0),
     ])
 }
 
-async fn step(bench: &Bench) -> Result<Figure> {
-    let mut samples = Vec::new();
+/// A step's time, and that as a multiple of a step in Temporal.
+///
+/// The two measurements are minutes apart, and a machine's speed drifts. Temporal drifts with it, and has no kept runs.
+async fn step(bench: &Bench) -> Result<(Figure, Figure)> {
+    let (mut peer, mut rounds) = (Temporal::start(&bench.options).await?, Vec::new());
     for _ in 0..=steps::rounds(bench) {
-        samples.push(steps::time_step(&bench.project).await?.0);
+        let (seconds, _) = steps::time_step(&bench.project).await?;
+        rounds.push((seconds, seconds / steps::time_peers_step(&mut peer).await?));
     }
     // The first round only warms up.
-    Ok(Figure::millis(samples.into_iter().skip(1)))
+    let (times, multiples): (Vec<_>, Vec<_>) = rounds.into_iter().skip(1).unzip();
+    Ok((Figure::millis(times), Figure::new("of Temporal's", multiples)))
 }
 
 /// The API server's counters do not say who wrote, so the operator's own Leases are counted by a watch.

@@ -3,7 +3,6 @@
 use std::{
     fs::{self, File},
     path::Path,
-    process,
     time::Instant,
 };
 
@@ -44,6 +43,11 @@ pub async fn time_step(project: &Project) -> Result<(f64, Vec<DynamicObject>)> {
     Ok(((long - short) / float(FURTHER), states))
 }
 
+pub async fn time_peers_step(peer: &mut Temporal) -> Result<f64> {
+    let short = peer.run(1, 1).await?;
+    Ok((peer.run(1 + FURTHER, 1).await? - short) / float(FURTHER))
+}
+
 pub async fn step(bench: &Bench) -> Result<Vec<Row>> {
     let project = &bench.project;
     let writer = Project { client: bench.cluster.client_like_the_operators().await?, ..project.clone() };
@@ -54,12 +58,11 @@ pub async fn step(bench: &Bench) -> Result<Vec<Row>> {
     let [mut remit, mut write, mut temporal, mut sync, mut start] = [const { Vec::new() }; 5];
     for _ in 0..=rounds(bench) {
         sync.push(time_sync(home.path())?);
-        start.push(time_start(&bench.options.remit, home.path()).await?);
+        start.push(time_start(home.path()).await?);
         let (seconds, states) = time_step(project).await?;
         remit.push(seconds);
         write.push(time_write(&writer, states).await?);
-        let short = peer.run(1, 1).await?;
-        temporal.push((peer.run(1 + FURTHER, 1).await? - short) / float(FURTHER));
+        temporal.push(time_peers_step(&mut peer).await?);
     }
     // The first round only warms up.
     let [remit, write, temporal, sync, start] =
@@ -69,7 +72,7 @@ pub async fn step(bench: &Bench) -> Result<Vec<Row>> {
         row().against("a status write", write).target(Target::AtMost(2.5)),
         row().against("tuned Temporal", temporal).target(Target::Below(1.0)),
         Row::new("Alone: a file, synced with its folder", sync),
-        Row::new("Alone: `true`, confined", start),
+        Row::new("Alone: `true`", start),
     ])
 }
 
@@ -85,13 +88,12 @@ fn time_sync(folder: &Path) -> Result<f64> {
     Ok(start.elapsed().as_secs_f64() / float(FURTHER))
 }
 
-/// The mean seconds that `true` takes under the shim with which a Runner starts it.
-async fn time_start(remit: &Path, home: &Path) -> Result<f64> {
-    let mut command = command_at_home(remit, home);
-    command.args(format!("confine --runner {} --folder . --write . --read / -- true", process::id()).split(' '));
+/// The mean seconds that `true` takes, with nothing to confine it.
+async fn time_start(home: &Path) -> Result<f64> {
+    let mut command = command_at_home("true", home);
     let start = Instant::now();
     for _ in 0..FURTHER {
-        ensure!(command.status().await?.success(), "the shim has failed");
+        ensure!(command.status().await?.success(), "`true` has failed");
     }
     Ok(start.elapsed().as_secs_f64() / float(FURTHER))
 }

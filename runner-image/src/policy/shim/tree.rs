@@ -2,52 +2,39 @@
 //!
 //! The shim is a subreaper, so a process that calls `setsid` or loses its parent is still its descendant. It shares the
 //! program's process group, to which the runner sends INT and TERM; it passes those on to whatever has left the group.
-//! HUP, or the runner's death, has it kill them all.
 
 use std::{
     collections::HashMap,
     fs, io,
     os::unix::process::ExitStatusExt as _,
     path::Path,
+    pin::pin,
     process::{Child, ExitStatus},
     time::Duration,
 };
 
-use remit_api::Failure;
-use rustix::process::{
-    DumpableBehavior, Pid, Signal, WaitOptions, getpgrp, getpid, getppid, kill_process, set_child_subreaper,
-    set_dumpable_behavior, set_parent_process_death_signal, wait, waitpid,
-};
+use rustix::process::{Pid, Signal, WaitOptions, getpgrp, getpid, kill_process, wait, waitpid};
 use tokio::{
     signal::unix::{self, SignalKind, signal},
     time::timeout,
 };
 
-use crate::job::{OrEnvironment as _, stopped};
-
 /// The time between TERM and KILL for what a program left behind.
 const LINGER: Duration = Duration::from_secs(1);
 
-/// Gives the status of the program that `start` starts, once none of its descendants is left.
-pub fn keep(runner: i32, start: impl FnOnce() -> Result<Child, Failure>) -> Result<ExitStatus, Failure> {
-    const ACTION: &str = "watch over the program";
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().or_environment(ACTION)?;
-    runtime.block_on(async {
-        let mut keeper = Keeper::new(runner).or_environment(ACTION)?;
-        if keeper.is_abandoned() {
-            return Err(stopped());
-        }
-        let status = keeper.watch(Pid::from_child(&start()?)).await;
-        if status.is_some() && reap(|_, _| ()) {
-            keeper.wind_down().await;
-        }
-        kill_all();
-        Ok(status.unwrap_or(ExitStatus::from_raw(Signal::KILL.as_raw())))
-    })
+/// Makes this process the parent of all orphans below it.
+pub fn take_charge() -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        // The shim is not confined, so a program must not get at its memory.
+        rustix::process::set_dumpable_behavior(rustix::process::DumpableBehavior::NotDumpable)?;
+        rustix::process::set_child_subreaper(Some(getpid()))?;
+    }
+    Ok(())
 }
 
-struct Keeper {
-    runner: i32,
+/// Watches over one program. Make it before that starts.
+pub struct Keeper {
     child: unix::Signal,
     hangup: unix::Signal,
     interrupt: unix::Signal,
@@ -55,14 +42,8 @@ struct Keeper {
 }
 
 impl Keeper {
-    fn new(runner: i32) -> io::Result<Self> {
-        // The shim is not confined, so the program must not get at its memory.
-        set_dumpable_behavior(DumpableBehavior::NotDumpable)?;
-        set_child_subreaper(Some(getpid()))?;
-        // This also comes when just one thread of the runner ends, so it is only a cue to look.
-        set_parent_process_death_signal(Some(Signal::CHILD))?;
+    pub fn new() -> io::Result<Self> {
         Ok(Self {
-            runner,
             child: signal(SignalKind::child())?,
             hangup: signal(SignalKind::hangup())?,
             interrupt: signal(SignalKind::interrupt())?,
@@ -70,16 +51,23 @@ impl Keeper {
         })
     }
 
-    fn is_abandoned(&self) -> bool {
-        Pid::as_raw(getppid()) != self.runner
+    /// Gives the program's status, which is that of a kill if it is `dismissed` first. Follow it with [`kill_all`].
+    pub async fn keep(mut self, program: &Child, dismissed: impl Future<Output = ()>) -> ExitStatus {
+        let Some(status) = self.watch(Pid::from_child(program), dismissed).await else {
+            return ExitStatus::from_raw(Signal::KILL.as_raw());
+        };
+        if reap(|_, _| ()) {
+            self.wind_down().await;
+        }
+        status
     }
 
-    /// The program's status, or nothing if the runner no longer wants it.
-    async fn watch(&mut self, program: Pid) -> Option<ExitStatus> {
+    async fn watch(&mut self, program: Pid, dismissed: impl Future<Output = ()>) -> Option<ExitStatus> {
         let has_strayed = |member: &Member| member.group != getpgrp().as_raw_pid();
-        let mut ended = None;
-        while ended.is_none() && !self.is_abandoned() {
+        let (mut ended, mut dismissed) = (None, pin!(dismissed));
+        while ended.is_none() {
             tokio::select! {
+                () = &mut dismissed => break,
                 _ = self.hangup.recv() => break,
                 _ = self.interrupt.recv() => send(Signal::INT, has_strayed),
                 _ = self.terminate.recv() => send(Signal::TERM, has_strayed),
@@ -118,19 +106,22 @@ fn send(signal: Signal, chosen: impl Fn(&Member) -> bool) {
     }
 }
 
+/// Says whether all are known to be gone.
+///
 /// One generation at a time: a child's id cannot pass to a stranger before it is reaped, and its orphans come next.
-fn kill_all() {
+pub fn kill_all() -> bool {
     while reap(|_, _| ()) {
         let mut children = families().remove(&getpid()).unwrap_or_default();
         children.retain(|child| kill_process(child.id, Signal::KILL).is_ok());
         if children.is_empty() {
             // Whatever is left has become another user's.
-            return;
+            return false;
         }
         for child in children {
             waitpid(Some(child.id), WaitOptions::empty()).ok();
         }
     }
+    cfg!(target_os = "linux")
 }
 
 struct Member {

@@ -1,12 +1,10 @@
 //! Nothing that a program starts outlives it.
 
-use std::process::Stdio;
-
-use remit_api::FailureClass::Environment;
-use tokio::{
-    io::{AsyncBufReadExt as _, BufReader},
-    process::Command,
+use remit_api::{
+    FailureClass::{Environment, Logic},
+    protocol::Spend,
 };
+use serde_json::json;
 
 use crate::support::{Trial, until_ended};
 
@@ -49,18 +47,15 @@ async fn an_attempt_that_is_dropped_takes_its_tree_along() {
 }
 
 #[tokio::test]
-async fn the_tree_ends_when_the_runner_is_killed() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut runner = Command::new("sh")
-        .args(["-c", r#""$0" confine --runner $$ --folder . -- sh -c "$1; sleep 600" & wait"#])
-        .args([env!("CARGO_BIN_EXE_remit-runner"), DAEMON])
-        .current_dir(&folder)
-        .stdout(Stdio::piped())
-        .kill_on_drop(true)
-        .spawn()
-        .unwrap();
-    let daemon = BufReader::new(runner.stdout.take().unwrap()).lines().next_line().await.unwrap().unwrap();
-    assert!(is_running(&daemon));
-    runner.kill().await.unwrap();
-    until_ended(&daemon).await;
+async fn a_program_that_kills_its_shim_takes_its_group_along() {
+    let outcome = Trial::shell("sleep 600 & echo $!; kill -KILL $PPID; wait").run().await;
+    until_ended(&outcome.failed(Environment, "died of signal 9").stdout()[0]).await;
+}
+
+#[tokio::test]
+async fn what_no_program_can_be_given_is_the_workflows_fault() {
+    for (argument, cause) in [("a\0b".to_owned(), "nul byte"), ("x".repeat(1 << 20), "too long")] {
+        let outcome = Trial::new("command", json!({"command": ["echo", argument]})).run().await.failed(Logic, cause);
+        assert_eq!(outcome.receipt.spend, Spend::NOTHING);
+    }
 }

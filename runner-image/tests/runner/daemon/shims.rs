@@ -1,0 +1,44 @@
+//! A shim serves one attempt after another.
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use super::{DATA, Machine};
+use crate::support::{Trial, until_ended};
+
+#[tokio::test]
+async fn nothing_of_one_program_reaches_the_next() {
+    let machine = Machine::paired(&format!("{DATA}env: [LEFT]")).await;
+    let (gateway, _daemon) = (&machine.gateway, machine.start());
+    let data = machine.path("data");
+    let look =
+        format!(r#"echo $PPID; echo "[$LEFT]"; ls {} && echo open || echo shut; ls /proc/self/fd"#, data.display());
+    let confined = |script: &str| Trial::shell(script).set("policy/confined", true);
+
+    // It leaves a process behind, and signals its own group.
+    let script = format!("{look}; sleep 600 & trap '' INT; kill -INT 0");
+    let work = json!({"command": ["sh", "-c", script], "env": [{"name": "LEFT", "value": "over"}]});
+    let first = Trial::new("command", work).set("policy/confined", true).set("placement/runner/folders", ["my-data"]);
+    let first = gateway.run(&first).await.succeeded().stdout();
+    assert_eq!(first[1..3], ["[over]", "open"]);
+
+    let second = gateway.run(&confined(&look)).await.succeeded().stdout();
+    assert_eq!(second[0], first[0]);
+    // The last descriptor is that of the listing itself.
+    assert_eq!(second[1..], ["[]", "shut", "0", "1", "2", "3"]);
+}
+
+#[tokio::test]
+async fn a_shim_that_has_died_is_replaced_and_none_outlives_the_daemon() {
+    let machine = Machine::paired("").await;
+    let mut daemon = machine.start();
+    let shim = async || machine.gateway.run(&Trial::shell("echo $PPID")).await.succeeded().stdout().remove(0);
+    let first = shim().await;
+    kill_process(Pid::from_raw(first.parse().unwrap()).unwrap(), Signal::KILL).unwrap();
+    until_ended(&first).await;
+
+    let second = shim().await;
+    assert_ne!(first, second);
+    daemon.kill().await.unwrap();
+    until_ended(&second).await;
+}
