@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use remit_api::{Artifact, Digest, OutputKind, protocol::RunRef, signing::Signed};
-use remit_engine::{Checkpoint, Collection, Event, Recall, Refusal, Report, State};
+use remit_api::{Digest, protocol::RunRef, signing::Signed};
+use remit_engine::{Checkpoint, Collection, Event, Recall, Refusal, Report, State, audit};
 use remit_store::{Project, Shelf, StoreError};
-use serde_json::json;
+
 use tokio::sync::OnceCell;
 
-use crate::{Driver, Host, journal, pause_after, receipts, unavailable};
-
-/// Where a `collect` node's log is cut.
-const MAX_COLLECTED_BYTES: usize = 64 << 20;
+use crate::{Driver, Host, collect, journal, pause_after, receipts, unavailable};
 
 /// One run's errands.
 pub struct Errands<H> {
@@ -36,7 +33,7 @@ impl<H: Host> Errands<H> {
 
     pub fn collect(self: Arc<Self>, collection: Collection) {
         self.driver.clone().spawn(async move {
-            if let Ok(log) = self.persist(|| self.gather(&collection)).await {
+            if let Ok(log) = self.persist(|| collect::gather(&self.project, &collection, self.driver.now())).await {
                 self.bring(Event::Collected(collection, log)).await;
             }
         });
@@ -79,8 +76,10 @@ impl<H: Host> Errands<H> {
         }
         if let Some(key) = recall.key.filter(|_| receipt.is_err()) {
             let stored = self.project.checkpoint(&key).await.map_err(unavailable)?;
-            let checkpoint = stored.and_then(|bytes| journal::decode::<Checkpoint>(&bytes).ok());
-            receipt = recall.in_checkpoint(checkpoint.as_ref(), self.driver.now());
+            let checkpoint = stored.map(|bytes| journal::decode::<Checkpoint>(&bytes)).transpose();
+            receipt = checkpoint
+                .map_err(|it| it.to_string())
+                .and_then(|it| recall.in_checkpoint(it.as_ref(), self.driver.now()));
         }
         self.verify(recall, receipt.map_err(Refusal::Gone)?).await
     }
@@ -91,42 +90,12 @@ impl<H: Host> Errands<H> {
             stored => serde_json::from_slice(&stored.map_err(unavailable)?).ok(),
         };
         let signed = signed.ok_or_else(|| Refusal::Gone("its receipt is missing or damaged".to_owned()))?;
-        let receipt = receipts::open(&signed, &self.driver.0.key.public_key(), &recall.assignment)?;
+        let receipt = audit::open(&signed, &self.driver.0.key.public_key(), &recall.assignment)?;
         match receipts::check(&self.project, &recall.assignment, receipt).await? {
             Report { failure: Some(failure), .. } => {
                 Err(Refusal::Gone(format!("its result no longer holds: {failure}")))
             }
             report => Ok(Report { receipt: Some(digest), ..report }),
         }
-    }
-
-    async fn gather(&self, collection: &Collection) -> Result<Artifact, Refusal> {
-        let mut lines = String::new();
-        'attempts: for attempt in &collection.attempts {
-            let mut next = 0;
-            while let batches = self.project.read_log(attempt, next).await.map_err(unavailable)?
-                && let Some(last) = batches.last()
-            {
-                next = last.sequence + 1;
-                let entries = batches.iter().flat_map(|batch| &batch.entries);
-                for it in entries.filter(|it| collection.kinds.is_empty() || collection.kinds.contains(&it.kind)) {
-                    let is_full = lines.len() >= MAX_COLLECTED_BYTES;
-                    let (kind, text) = if is_full {
-                        (json!("runner"), "the rest is cut, at 64 MiB")
-                    } else {
-                        (json!(it.kind), &*it.text)
-                    };
-                    let (node, number) = (&attempt.node, attempt.number);
-                    let line = json!({"node": node, "attempt": number, "time": it.time, "kind": kind, "text": text});
-                    lines.extend([line.to_string().as_str(), "\n"]);
-                    if is_full {
-                        break 'attempts;
-                    }
-                }
-            }
-        }
-        let size = lines.len() as u64;
-        let digest = self.project.put(Shelf::Artifacts, lines.into()).await.map_err(unavailable)?;
-        Ok(Artifact { name: Collection::OUTPUT.to_owned(), kind: OutputKind::File, digest, size })
     }
 }

@@ -24,7 +24,9 @@ pub async fn signals(project: &Project, assignment: &Assignment) -> Result<Vec<C
     for signal in &mut signals {
         let Some(key) = evidence_key(assignment, signal.name) else { continue };
         let stored = project.evidence(&key).await.map_err(unavailable)?;
-        signal.evidenced_at = stored.and_then(|bytes| journal::decode::<Evidence>(&bytes).ok()).map(|it| it.seen_at);
+        let evidence = stored.map(|bytes| journal::decode::<Evidence>(&bytes)).transpose();
+        let evidence = evidence.inspect_err(|error| tracing::warn!(key = key.hex(), %error, "evidence is passed over"));
+        signal.evidenced_at = evidence.ok().flatten().map(|it| it.seen_at);
     }
     Ok(signals)
 }

@@ -3,7 +3,10 @@
 use bytes::Bytes;
 use jiff::Timestamp;
 use remit_api::{Digest, WorkflowRun};
-use remit_engine::{Changes, Plan, Refusal, State};
+use remit_engine::{
+    Changes, Plan, Refusal, State,
+    format::{self, Unreadable},
+};
 use remit_store::{Project, Shelf, Store};
 use serde::{
     Deserialize, Serialize,
@@ -15,7 +18,7 @@ use crate::{
     unavailable,
 };
 
-/// The version of segments and checkpoints.
+/// The version of segments, summaries, checkpoints and evidence.
 const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -31,28 +34,17 @@ pub struct Segment<C> {
     pub changes: C,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    #[serde(flatten)]
-    body: T,
-}
-
 pub fn encode(body: impl Serialize) -> Result<Vec<u8>, Refusal> {
-    serde_json::to_vec(&Versioned { version: VERSION, body }).map_err(unavailable)
+    format::write(VERSION, body).map_err(unavailable)
 }
 
-/// The version is read first, so that a newer format is named as such and not as damage.
 pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Refusal> {
-    #[derive(Deserialize)]
-    struct Version {
-        version: u32,
-    }
-    let unreadable = |error: serde_json::Error| unavailable(format_args!("stored state cannot be read: {error}"));
-    match serde_json::from_slice(bytes).map_err(unreadable)? {
-        Version { version: ..=VERSION } => serde_json::from_slice(bytes).map_err(unreadable),
-        Version { version } => Err(unavailable(format_args!("stored state of version {version} needs a newer Remit"))),
-    }
+    format::read(VERSION, bytes).map_err(|error| match error {
+        Unreadable::Newer(version) => {
+            unavailable(format_args!("stored state of version {version} needs a newer Remit"))
+        }
+        Unreadable::Damaged(error) => unavailable(format_args!("stored state cannot be read: {error}")),
+    })
 }
 
 /// Stores a segment. It counts only once a status write has named it.

@@ -9,10 +9,10 @@ use remit_api::{
     Digest, Duration,
     protocol::{Answer, Assignment, AttemptRef, Executor, LEASE, machine::MACHINE_PREFIX},
 };
-use remit_engine::longest_wait;
+use remit_engine::{audit::upload_limits, longest_wait};
 use tokio::{sync::watch, time::Instant};
 
-use crate::{RunKey, lock, receipts::upload_limits};
+use crate::{RunKey, lock};
 
 #[derive(Default)]
 pub struct Leases(Mutex<HashMap<RunKey, BTreeMap<AttemptRef, Lease>>>);

@@ -2,8 +2,12 @@
 //!
 //! A [`Driver`] keeps a task for each live run. The task advances the engine, stores a journal segment, writes status,
 //! and only then asks its [`Host`] to act. The operator and the command line differ only in their host.
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
+mod acts;
 pub mod bundle;
+mod collect;
 mod decisions;
 mod errands;
 mod evidence;
@@ -50,7 +54,7 @@ pub use self::{
     memory::Memory,
     news::News,
     prospects::Dispatcher,
-    records::{Blob, Contents, Part, Records},
+    records::{Blob, Contents, Records},
     session::Session,
 };
 use self::{

@@ -5,17 +5,15 @@ use std::sync::Arc;
 use bytes::Bytes;
 use remit_api::{
     Digest, Duration,
-    protocol::{Assignment, AttemptRef, Executor, LogBatch, MAX_LOG_BATCHES, Proof, Question, Reply},
+    protocol::{Assignment, AttemptRef, Executor, LogBatch, MAX_LOG_BATCHES, Proof, Question, Reply, is_current},
     signing::Signed,
 };
-use remit_engine::{Event, Refusal, Report};
+use remit_engine::{Event, Refusal, Report, audit};
 use remit_store::{ByteStream, Project, StoreError};
 use tokio::time::timeout;
 
 use crate::{Driver, Host, evidence, receipts, task::Request, unavailable};
 
-/// An hour, and five minutes for a clock that is ahead.
-const LONGEST_PROOF: Duration = Duration::from_secs(65 * 60);
 /// Well within the time that a runner gives a request.
 const LONGEST_POLL: Duration = Duration::from_secs(10);
 
@@ -55,7 +53,7 @@ impl<H: Host> Driver<H> {
         let signed = Signed::from_token(token).map_err(forbidden)?;
         let session = self.held(&signed.unverified::<Proof>().map_err(forbidden)?.attempt).await?;
         let (proof, now) = (signed.verify::<Proof>(&session.holder.key).map_err(forbidden)?, self.now());
-        if !(now..=LONGEST_PROOF.after(now)).contains(&proof.expires) {
+        if !is_current(proof.expires, now) {
             return Err(Refusal::Forbidden("the token has expired, or lasts more than an hour".to_owned()));
         }
         Ok(session)
@@ -128,13 +126,13 @@ impl<H: Host> Session<H> {
         if !self.driver.0.leases.admit_upload(self.attempt(), *digest) {
             return Err(Refusal::Forbidden("the attempt has uploaded as many outputs as it declares".to_owned()));
         }
-        let limit = receipts::upload_limits(&self.assignment).max().unwrap_or(0);
+        let limit = audit::upload_limits(&self.assignment).max().unwrap_or(0);
         self.project().put_artifact(digest, bytes, limit).await.map_err(refusal)
     }
 
     /// Verifies the receipt, checks the contract again and countersigns. It returns once the result is committed.
     pub async fn complete(&self, signed: Signed) -> Result<(), Refusal> {
-        let receipt = receipts::open(&signed, &self.holder.key, &self.assignment)?;
+        let receipt = audit::open(&signed, &self.holder.key, &self.assignment)?;
         if receipt.attempt != *self.attempt() || receipt.executor != self.holder {
             return Err(Refusal::Forbidden("the receipt is for another attempt or executor".to_owned()));
         }

@@ -7,16 +7,15 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use remit_api::{WorkflowRun, WorkflowRunStatus, clip, protocol::RunRef};
-use remit_engine::{Action as Wanted, Event, Refusal, abandoned_status, unpinned_status};
+use remit_engine::{Event, Refusal, abandoned_status, observed_at, troubled_status, unpinned_status};
 use tokio::time::Instant;
 
-use crate::{Action, Host, HostError, News, journal, open_run, pin::Obstacle, pinned::Pinned, task::Task, unavailable};
+use crate::{Host, HostError, News, journal, open_run, pin::Obstacle, pinned::Pinned, task::Task, unavailable};
 
 /// Writes that may lose to other writers in a row, before the turn gives way.
 const MAX_CONFLICTS: usize = 8;
 /// With the pauses between them, about half a minute.
 const FAILURES_BEFORE_ABANDONING: u32 = 8;
-const TROUBLE: &str = "Remit to get past a fault: ";
 
 type Events = [(String, Option<Event>)];
 type Answers = Vec<Result<(), Refusal>>;
@@ -178,74 +177,19 @@ impl<H: Host> Task<H> {
         }
         if self.read().await.is_ok()
             && let Some(run) = &self.run
-            && let status = run.status.clone().unwrap_or_default()
-            && !status.phase.is_finished()
+            && run.status.as_ref().is_none_or(|status| !status.phase.is_finished())
         {
             let cause = clip(&trouble.to_string(), 400);
-            if run.spec.cancel && failures >= FAILURES_BEFORE_ABANDONING {
-                let _ = self.write(abandoned_status(run, &cause, self.driver.now())).await;
-            } else if !status.waiting_for.as_ref().is_some_and(|it| it.starts_with(TROUBLE)) {
-                let _ =
-                    self.write(WorkflowRunStatus { waiting_for: Some(format!("{TROUBLE}{cause}")), ..status }).await;
+            let is_abandoned = run.spec.cancel && failures >= FAILURES_BEFORE_ABANDONING;
+            let status = if is_abandoned {
+                Some(abandoned_status(run, &cause, self.driver.now()))
+            } else {
+                troubled_status(run, &cause)
+            };
+            if let Some(status) = status {
+                let _ = self.write(status).await;
             }
         }
         self.run = None;
     }
-
-    async fn act(&mut self, run: &RunRef, action: Wanted) {
-        let (host, leases) = (&self.driver.0.host, &self.driver.0.leases);
-        let Some(errands) = self.pinned.as_ref().map(|pinned| pinned.errands.clone()) else { return };
-        match action {
-            Wanted::Start(assignment, holder) => {
-                if leases.open(&assignment, holder.as_ref()) {
-                    host.act(Action::Start { assignment, holder });
-                }
-            }
-            Wanted::Grant(attempt, holder) => leases.grant(&attempt, holder),
-            Wanted::Answer(attempt, number, answer) => leases.answer(&attempt, number, answer),
-            Wanted::Stop(attempt) => {
-                leases.close(&attempt);
-                host.act(Action::Stop(attempt));
-            }
-            Wanted::Watch(watch) => {
-                self.watches.insert((run.clone(), watch.node.clone()));
-                host.act(Action::Watch(watch));
-            }
-            Wanted::Listen(watch) => {
-                self.watches.insert((run.clone(), watch.node.clone()));
-                host.act(Action::Listen(watch));
-            }
-            Wanted::Unwatch(node) => {
-                self.watches.remove(&(run.clone(), node.clone()));
-                host.act(Action::Unwatch { run: run.clone(), node });
-            }
-            Wanted::Recall(recall) => errands.recall(*recall),
-            Wanted::Remember(key, checkpoint) => errands.remember(key, &checkpoint).await,
-            Wanted::Collect(collection) => errands.collect(collection),
-            Wanted::Announce(notice) => host.act(Action::Announce { run: run.clone(), notice }),
-        }
-    }
-
-    /// Ends what is left of a deleted run, or of a step that was committed without this task learning so.
-    fn let_go_of_all_but(&mut self, outstanding: &[Wanted]) {
-        let (host, leases) = (&self.driver.0.host, &self.driver.0.leases);
-        for (attempt, _) in leases.of_run(&self.key) {
-            if !outstanding.iter().any(|action| matches!(action, Wanted::Start(it, _) if it.attempt == attempt)) {
-                leases.close(&attempt);
-                host.act(Action::Stop(attempt));
-            }
-        }
-        for (run, node) in std::mem::take(&mut self.watches) {
-            host.act(Action::Unwatch { run, node });
-        }
-    }
-}
-
-/// `kubectl wait` overlooks a condition of an earlier generation.
-fn observed_at(generation: Option<i64>, mut status: WorkflowRunStatus) -> WorkflowRunStatus {
-    status.observed_generation = generation;
-    for condition in &mut status.conditions {
-        condition.observed_generation = generation;
-    }
-    status
 }

@@ -8,6 +8,8 @@
 //!
 //! `compile` holds the rules of a whole graph, `run` the machinery that all nodes share, and `kinds` one module for
 //! each kind of node, with both its compile step and its behaviour.
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
 /// A part of the journal's format. Renaming one of its fields needs a new journal version.
 macro_rules! stored {
@@ -26,6 +28,7 @@ macro_rules! stored {
 }
 
 mod address;
+pub mod audit;
 pub mod capability;
 mod charter;
 mod compile;
@@ -33,6 +36,7 @@ pub mod contract;
 mod diagnostic;
 mod envelope;
 mod expr;
+pub mod format;
 mod hosts;
 mod kinds;
 mod library;
@@ -60,17 +64,19 @@ pub use self::{
     envelope::Limits,
     hosts::Hosts,
     library::{Library, Reference},
-    memory::Experience,
+    memory::{Experience, Forgotten},
     outline::{Edge, EdgeKind, Outline},
     paths::Paths,
     plan::{Plan, UnreadablePlan},
     predicate::Predicate,
     prices::Prices,
     repository::Repository,
+    routing::is_circumstance,
     run::{
         Action, AttemptEnd, AttemptResult, Changes, Checkpoint, Collection, Event, EventWatch, Fact, Need, NodeEnd,
-        Notice, ObjectWatch, Period, Posting, Prospect, Recall, Refusal, Report, State, Step, Stint, Unpinned, World,
-        abandoned_status, advance, decision::check_author, ended_status, longest_wait, unpinned_status,
+        Notice, ObjectWatch, Period, Posting, Prospect, Recall, Refusal, Report, Sighting, State, Step, Stint,
+        Unpinned, World, abandoned_status, advance, attempts_in, decision::check_author, ended_status, longest_wait,
+        observed_at, troubled_status, unpinned_status,
     },
     value::check_object_name,
 };

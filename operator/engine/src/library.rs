@@ -8,6 +8,8 @@ use std::{
 use remit_api::{AgentRoleSpec, Node, WorkflowRunSpec, WorkflowSpec};
 use serde::{Deserialize, Serialize};
 
+use crate::kinds::Kind;
+
 /// The definitions that a run may name.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Library {
@@ -105,13 +107,6 @@ impl Library {
 }
 
 fn named_by(node: &Node) -> impl Iterator<Item = Reference> {
-    let own = [
-        node.agent.as_ref().map(|agent| &agent.role),
-        node.branch.as_ref().and_then(|branch| branch.judge.as_ref()),
-        node.fuse.as_ref().and_then(|fuse| fuse.role.as_ref()),
-        node.supervisor.as_ref().map(|supervisor| &supervisor.role),
-    ];
     let helpers = node.recovery.iter().flat_map(|rule| rule.repair.iter().chain(&rule.supervisor));
-    let roles = own.into_iter().flatten().chain(helpers.map(|helper| &helper.role)).cloned().map(Reference::Role);
-    roles.chain(node.subworkflow.iter().map(|call| Reference::Workflow(call.workflow.clone())))
+    Kind::named_by(node).chain(helpers.map(|helper| Reference::Role(helper.role.clone())))
 }

@@ -4,7 +4,6 @@ use remit_api::Node;
 
 use crate::{
     Library, Plan,
-    kinds::Kind,
     plan::Graph,
     selector::{Located, Selector},
 };
@@ -93,11 +92,16 @@ impl<'p> Outline<'p> {
         self.graph.nodes[self.id].kind.behaviour().runs_worker()
     }
 
+    /// The names of its outputs, if they are known before it runs.
+    pub fn output_names(self) -> Option<Vec<&'p str>> {
+        self.graph.nodes[self.id].kind.behaviour().output_names()
+    }
+
     /// A loop's body, what a program may call or a subworkflow's top level, each node after all that it needs.
     pub fn members(self) -> Vec<Self> {
-        match &self.graph.nodes[self.id].kind {
-            Kind::Subworkflow(call) => scope(self.library, &call.graph, None),
-            _ => scope(self.library, self.graph, Some(self.id)),
+        match self.graph.nodes[self.id].kind.behaviour().callee() {
+            Some(callee) => scope(self.library, callee, None),
+            None => scope(self.library, self.graph, Some(self.id)),
         }
     }
 

@@ -13,6 +13,7 @@ use crate::{
     Diagnostic, Library, Reference,
     compile::{Compiler, Cost, Topology},
     expr::Expr,
+    format,
     kinds::Kind,
     run::{Desk, RecoveryRule, Workspace},
     schema::{InputSchema, Violation},
@@ -62,10 +63,7 @@ impl Plan {
 
     /// Reads what [`Self::to_bytes`] wrote. Rules that came after the plan was made do not count against it.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, UnreadablePlan> {
-        let source: Source = serde_json::from_slice(bytes).map_err(|error| UnreadablePlan(error.to_string()))?;
-        if source.version > VERSION {
-            return Err(UnreadablePlan(format!("its version, {}, needs a newer Remit", source.version)));
-        }
+        let source: Source = format::read(VERSION, bytes).map_err(|error| UnreadablePlan(error.to_string()))?;
         let root = Compiler::new(&source.library).root(&source.root);
         let root = root.ok_or_else(|| UnreadablePlan("it does not compile".to_owned()))?;
         Ok(Self::new(source.root, bytes, root))
@@ -199,9 +197,7 @@ impl Graph {
     pub fn along(&self, path: &NodePath) -> impl Iterator<Item = (&Self, usize)> {
         path.names().scan(self, |graph, name| {
             let (own, id) = (*graph, graph.topology.id(name)?);
-            if let Kind::Subworkflow(call) = &own.nodes[id].kind {
-                *graph = &call.graph;
-            }
+            *graph = own.nodes[id].kind.behaviour().callee().unwrap_or(own);
             Some((own, id))
         })
     }

@@ -3,7 +3,7 @@
 use remit_api::NodePath;
 use serde::{Deserialize, Serialize};
 
-use crate::{kinds::Kind, plan::Graph};
+use crate::plan::Graph;
 
 /// A declared node after the loops and subworkflows around it. A loop with an index stands for that iteration alone.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,17 +32,15 @@ impl Selector {
         let path = text.parse::<NodePath>().map_err(|error| error.to_string())?.split_helper().0;
         let (mut graph, mut steps, mut start, mut found) = (root, Vec::<String>::new(), 0, None::<usize>);
         for step in path.as_str().split('.') {
-            match found.map(|id| &graph.nodes[id].kind) {
-                Some(Kind::Subworkflow(call)) => (graph, start) = (&call.graph, steps.len()),
-                Some(Kind::Loop(_) | Kind::Program(_)) | None => {}
-                Some(_) => return Err(format!("{:?} has no nodes inside it", steps.join("."))),
+            if let Some(outer) = found.map(|id| &graph.nodes[id].kind).filter(|kind| !kind.has_members()) {
+                let callee = outer.behaviour().callee();
+                (graph, start) =
+                    (callee.ok_or_else(|| format!("{:?} has no nodes inside it", steps.join(".")))?, steps.len());
             }
             let (name, index) = split(step);
             let id = graph.topology.find(name)?;
             let is_index = |index: &str| index.strip_suffix(']').is_some_and(|it| it.parse::<u32>().is_ok());
-            if index.is_some_and(|index| {
-                !is_index(index) || !matches!(graph.nodes[id].kind, Kind::Loop(_) | Kind::Program(_))
-            }) {
+            if index.is_some_and(|index| !is_index(index) || !graph.nodes[id].kind.has_members()) {
                 return Err(format!("{step:?} is not an iteration of a loop"));
             }
             let mut around: Vec<String> =

@@ -88,6 +88,11 @@ pub fn is_name(text: &str) -> bool {
         && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
+/// Whether `text` is a commit's full id, in SHA-1 or SHA-256.
+pub fn is_commit_id(text: &str) -> bool {
+    matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 /// Refuses what the API server would refuse as an object's name.
 pub fn check_object_name(name: &str) -> Result<(), String> {
     let is_label = |label: &str| {

@@ -13,7 +13,7 @@ use crate::Store;
 impl Store {
     /// The same store, which asks `may_write` before each write and each removal, and fails if it may not.
     pub fn fenced(self, may_write: impl Fn() -> bool + Send + Sync + 'static) -> Self {
-        Self(Arc::new(Fenced { objects: self.0, may_write: Arc::new(may_write) }), self.1)
+        Self { objects: Arc::new(Fenced { objects: self.objects, may_write: Arc::new(may_write) }), ..self }
     }
 }
 
@@ -93,7 +93,7 @@ mod tests {
     #[tokio::test]
     async fn once_shut_it_is_read_and_never_changed() {
         static IS_OPEN: AtomicBool = AtomicBool::new(true);
-        let Store(objects, _) = Store::in_memory().fenced(|| IS_OPEN.load(SeqCst));
+        let Store { objects, .. } = Store::in_memory().fenced(|| IS_OPEN.load(SeqCst));
         let (here, there) = (Path::from("here"), Path::from("there"));
         objects.put(&here, "kept".into()).await.unwrap();
 

@@ -9,16 +9,21 @@
 //! v1/NAMESPACE/inbox|events/TYPE_SHA256/ID                an event, before and after its triggers have fired
 //! v1/NAMESPACE/records/RUN/RUN_UID.TIME.final|interim     what is kept of a run
 //! v1/NAMESPACE/memory/SHA256                              what is remembered of a role
+//! v1/NAMESPACE/memory/forgotten                           the latest requests to forget
 //! v1/NAMESPACE/trash/SHELF/SHA256                         what a sweep has found no use for
 //! ```
 //!
 //! A namespace shares nothing with another, so a digest is of no use outside its own.
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
 mod artifacts;
-mod deliveries;
+
 mod events;
 mod failure;
 mod fence;
+mod latest;
+mod layout;
 mod logs;
 mod memory;
 mod records;
@@ -39,13 +44,15 @@ pub use self::{
     artifacts::ByteStream,
     events::{EventKey, Tray},
     failure::faults,
-    memory::MemoryWriter,
+    layout::{Item, Section},
+    memory::{Page, PageWriter},
     records::RecordKey,
-    upkeep::{Item, Section},
 };
 
 /// The version of the layout.
 const ROOT: &str = "v1";
+/// A later layout leaves something here, since what is under [`ROOT`] is then out of date.
+const NEXT_ROOT: &str = "v2";
 
 /// Why the store did not do as asked.
 #[derive(Debug, thiserror::Error)]
@@ -71,6 +78,9 @@ pub enum StoreError {
     /// Stored bytes are not in their format.
     #[error("{0} cannot be read: {1}")]
     Unreadable(String, serde_json::Error),
+    /// A later release has moved the store to its own layout.
+    #[error("the store's layout, {NEXT_ROOT}/, needs a newer Remit")]
+    Newer,
     /// A folder or a stream failed.
     #[error("{0}")]
     Io(#[from] std::io::Error),
@@ -109,24 +119,33 @@ impl Shelf {
 
 /// All namespaces' objects.
 #[derive(Clone, Debug)]
-pub struct Store(Arc<dyn ObjectStore>, Turns);
+pub struct Store {
+    objects: Arc<dyn ObjectStore>,
+    turns: Turns,
+}
 
 impl Store {
     /// A store in a folder, which is made if need be. A write is on disk before it returns.
     pub fn folder(path: &std::path::Path) -> Result<Self, StoreError> {
         std::fs::create_dir_all(path)?;
+        if path.join(NEXT_ROOT).exists() {
+            return Err(StoreError::Newer);
+        }
         let folder = LocalFileSystem::new_with_prefix(path).map_err(StoreError::of)?;
-        Ok(Self(Arc::new(folder.with_fsync(true).with_automatic_cleanup(true)), Turns::in_folder(path)))
+        Ok(Self {
+            objects: Arc::new(folder.with_fsync(true).with_automatic_cleanup(true)),
+            turns: Turns::in_folder(path),
+        })
     }
 
     /// A store that lasts as long as its clones do.
     pub fn in_memory() -> Self {
-        Self(Arc::new(InMemory::new()), Turns::default())
+        Self { objects: Arc::new(InMemory::new()), turns: Turns::default() }
     }
 
     /// One namespace's part.
     pub fn project(&self, namespace: &str) -> Project {
-        Project { objects: self.0.clone(), namespace: namespace.into(), turns: self.1.clone() }
+        Project { objects: self.objects.clone(), namespace: namespace.into(), turns: self.turns.clone() }
     }
 }
 
@@ -150,26 +169,6 @@ impl Project {
     pub async fn put(&self, kind: Shelf, bytes: Bytes) -> Result<Digest, StoreError> {
         let digest = Digest::of(&bytes);
         self.write(&self.address(kind, &digest), bytes).await.map(|()| digest)
-    }
-
-    /// What was last left under `key`, if anything.
-    pub async fn checkpoint(&self, key: &Digest) -> Result<Option<Bytes>, StoreError> {
-        found(self.read(&self.path(&["checkpoints", &key.hex()])).await)
-    }
-
-    /// Leaves `bytes` under `key`, in place of what was there.
-    pub async fn put_checkpoint(&self, key: &Digest, bytes: Bytes) -> Result<(), StoreError> {
-        self.write(&self.path(&["checkpoints", &key.hex()]), bytes).await
-    }
-
-    /// The latest evidence under `key`, if any.
-    pub async fn evidence(&self, key: &Digest) -> Result<Option<Bytes>, StoreError> {
-        found(self.read(&self.path(&["evidence", &key.hex()])).await)
-    }
-
-    /// Leaves evidence under `key`, in place of what was there.
-    pub async fn put_evidence(&self, key: &Digest, bytes: Bytes) -> Result<(), StoreError> {
-        self.write(&self.path(&["evidence", &key.hex()]), bytes).await
     }
 
     /// Each part is escaped, so none can reach into another folder.
@@ -204,6 +203,16 @@ fn found<T>(result: Result<T, StoreError>) -> Result<Option<T>, StoreError> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[tokio::test]
+    async fn refuses_a_folder_with_a_later_layout() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::create_dir(folder.path().join("v2")).unwrap();
+        assert_eq!(
+            Store::folder(folder.path()).unwrap_err().to_string(),
+            "the store's layout, v2/, needs a newer Remit"
+        );
+    }
 
     #[tokio::test]
     async fn keeps_namespaces_apart_and_notices_damage() {

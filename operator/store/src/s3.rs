@@ -8,7 +8,7 @@ use object_store::{
     aws::AmazonS3Builder, path::Path, prefix::PrefixStore,
 };
 
-use crate::{Store, StoreError, failure::describe};
+use crate::{NEXT_ROOT, Store, StoreError, failure::describe, memory::Turns};
 
 /// The longest silence. A limit on a whole request would cut a large download short.
 const SILENCE: Duration = Duration::from_secs(20);
@@ -70,10 +70,12 @@ impl Store {
             // A store that is full must still open, to be read and swept.
             _ => {}
         }
-        // Without the right to list, S3 calls an object that is missing forbidden.
-        let listed = objects.list(Some(&PROBE.into())).try_next().await;
-        listed.map_err(|error| Unusable::OutOfReach(StoreError::of(error)))?;
-        Ok(Self(Arc::new(objects), crate::Turns::default()))
+        // This also tries the right to list, without which S3 calls an object that is missing forbidden.
+        let listed = objects.list(Some(&NEXT_ROOT.into())).try_next().await;
+        match listed.map_err(|error| Unusable::OutOfReach(StoreError::of(error)))? {
+            Some(_) => Err(Unusable::Refused(StoreError::Newer.to_string())),
+            None => Ok(Self { objects: Arc::new(objects), turns: Turns::default() }),
+        }
     }
 }
 

@@ -25,7 +25,7 @@ pub struct List {
     /// Only those of this run, as NAME or NAME@UID
     run: Option<String>,
     /// Only those of this role
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     role: Option<String>,
     #[command(flatten)]
     output: FormatArgs,
@@ -42,7 +42,7 @@ pub struct Forget {
     #[arg(long, conflicts_with = "run")]
     all: bool,
     /// Only what this role remembers
-    #[arg(long)]
+    #[arg(long, value_name = "NAME")]
     role: Option<String>,
     #[command(flatten)]
     site: SiteArgs,
@@ -81,8 +81,12 @@ impl Forget {
     async fn execute(self) -> Result<()> {
         let request = MemoryRequest { role: self.role, run: self.run.clone(), forget: true };
         let forgotten = ask(&self.site, request).await?.forgotten;
-        ensure!(self.all || forgotten > 0, "nothing is remembered of {}", self.run.unwrap_or_default());
-        ui::print(format_args!("Forgot {forgotten} {}.", if forgotten == 1 { "run" } else { "runs" }))
+        ensure!(
+            self.all || forgotten > 0,
+            "nothing is remembered of {}; if such a run has begun, nothing will be",
+            self.run.unwrap_or_default()
+        );
+        ui::print(format_args!("Forgot {}.", ui::count(forgotten, "run")))
     }
 }
 
@@ -92,7 +96,7 @@ async fn ask(site: &SiteArgs, request: MemoryRequest) -> Result<MemoryAnswer> {
     match site.connect().await? {
         // Opening the store would create the folder, and not for this user alone.
         Site::Local(home) if !home.path().exists() => Ok(MemoryAnswer::default()),
-        Site::Local(home) => Ok(Memory::of(home.project()?).answer(&request).await?),
+        Site::Local(home) => Ok(Memory::of(home.project()?).answer(&request, jiff::Timestamp::now()).await?),
         Site::Cluster(cluster) => cluster.memory(request).await,
     }
 }
@@ -106,7 +110,7 @@ fn row(episode: Episode) -> [String; 7] {
         episode.role,
         episode.workflow,
         episode.outcome.to_string(),
-        table::elapsed(Some(episode.ended_at), None),
+        table::elapsed(Some(episode.finished_at), None),
         clip(&episode.about.into_values().collect::<Vec<_>>().join("; "), MAX_CELL_BYTES),
         clip(&detail, MAX_CELL_BYTES),
     ]

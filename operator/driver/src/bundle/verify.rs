@@ -78,7 +78,8 @@ impl<R: AsyncBufRead + Unpin> Reader<R> {
         let stop = |cause: String| Stop::At(format!("{RECORD}: {cause}"));
         let block = self.block(RECORD).await?;
         if block.starts_with(b"remit-v") && !block.starts_with(ROOT.as_bytes()) && is_sound(&block) {
-            return Err(stop("this version of the format needs a newer Remit".to_owned()));
+            let root = String::from_utf8_lossy(block.split(|&byte| byte == b'/').next().unwrap_or_default());
+            return Err(stop(format!("its format, {}, needs a newer Remit", clip(&root, 20))));
         }
         let size = Header::from_byte_slice(&block).entry_size().unwrap_or_default();
         if let Some(at) = self.difference_in_header(&block, RECORD, size)? {

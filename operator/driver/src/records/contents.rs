@@ -61,7 +61,7 @@ pub struct Part {
 
 impl Contents {
     /// Each file of the run with this UID, in the order of a bundle.
-    pub fn parts<'c>(&'c self, uid: &'c str) -> impl Iterator<Item = Part> + Send + 'c {
+    pub(crate) fn parts<'c>(&'c self, uid: &'c str) -> impl Iterator<Item = Part> + Send + 'c {
         let lists = [
             (Shelf::Plans, self.plan.as_slice()),
             (Shelf::Journal, &self.journal[..]),

@@ -17,12 +17,12 @@ use remit_api::{
     Phase, WorkflowRun,
     signing::{Signable, Signed, SigningKey},
 };
-use remit_engine::{Refusal, State};
+use remit_engine::{Refusal, State, format::Unreadable};
 use remit_store::{Project, RecordKey, Store};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::contents::outputs_of;
-pub use self::contents::{Blob, Contents, Part};
+pub use self::contents::{Blob, Contents};
+pub(crate) use self::contents::{Part, outputs_of};
 use crate::{
     Driver, Host, Memory, RunKey, journal, open_run,
     retention::{compacted, cut_short},
@@ -212,7 +212,10 @@ pub(crate) async fn read(project: &Project, key: &RecordKey) -> Result<Record, R
 
 fn open(bytes: &[u8], key: &RecordKey) -> Result<(Signed, Record), Refusal> {
     let signed: Signed = serde_json::from_slice(bytes).map_err(|error| unreadable(key, error))?;
-    let record: Record = signed.unverified().map_err(|error| unreadable(key, error))?;
+    let record: Record = signed.unverified().map_err(|error| match newer_version(bytes) {
+        Some(version) => unreadable(key, Unreadable::Newer(version)),
+        None => unreadable(key, error),
+    })?;
     let RecordKey { name, uid, .. } = key_of(&record.run);
     if (&name, &uid) != (&key.name, &key.uid) {
         return Err(unreadable(key, "it is that of another run"));
@@ -221,7 +224,19 @@ fn open(bytes: &[u8], key: &RecordKey) -> Result<(Signed, Record), Refusal> {
 }
 
 fn unreadable(RecordKey { name, uid, .. }: &RecordKey, cause: impl std::fmt::Display) -> Refusal {
-    Refusal::Invalid(format!("the record of {name}@{uid} is damaged, or needs a newer Remit: {cause}"))
+    Refusal::Invalid(format!("the record of {name}@{uid} cannot be read: {cause}"))
+}
+
+/// The version of a signed record, if it is a later one than this release writes.
+fn newer_version(bytes: &[u8]) -> Option<u64> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Envelope {
+        payload_type: String,
+    }
+    let Envelope { payload_type } = serde_json::from_slice(bytes).ok()?;
+    let version = payload_type.strip_prefix("application/vnd.remit.record.v")?.strip_suffix("+json")?;
+    version.parse().ok().filter(|_| payload_type != Record::TYPE)
 }
 
 pub(crate) fn key_of(run: &WorkflowRun) -> RecordKey {

@@ -150,3 +150,21 @@ async fn only_the_holders_own_fresh_token_opens_a_session() {
     assert_refused(open(&runner.key, now - minute).await, Refusal::Forbidden, "has expired");
     assert_refused(open(&runner.key, now + minute * 120).await, Refusal::Forbidden, "more than an hour");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_damaged_log_does_not_hold_up_the_node_that_collects_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let world = World::new(remit_store::Store::folder(folder.path()).unwrap());
+    world.define(MAIN, "nodes: [{name: build, task: {command: [work]}}, {name: logs, collect: {}}]");
+    world.submit(MAIN, "{}").await;
+    let (runner, job) = world.claim("build").await;
+    let log = folder.path().join(format!("v1/{NAMESPACE}/logs/{}/{}", job.attempt.run.uid, job.attempt.id()));
+    std::fs::create_dir_all(&log).unwrap();
+    std::fs::write(log.join("000000"), "{broken").unwrap();
+    runner.report(&job, &Answer::done()).await.unwrap();
+    crate::harness::settle().await;
+
+    let collected = world.node(MAIN, "logs").artifacts[0].digest;
+    let bytes = world.store.project(NAMESPACE).get(Shelf::Artifacts, &collected).await.unwrap();
+    assert!(String::from_utf8_lossy(&bytes).contains("the rest of this log is left out"));
+}

@@ -3,6 +3,7 @@
 use futures::TryStreamExt as _;
 use remit_api::{Digest, FailureClass, MemoryRequest, Phase, protocol::Assignment};
 use remit_driver::{Memory, Refusal};
+use remit_store::Page;
 
 use crate::harness::{Answer, MAIN, NAMESPACE, World, assert_refused};
 
@@ -47,12 +48,19 @@ impl World {
     }
 
     async fn remembered(&self) -> Vec<String> {
-        self.memory().answer(&MemoryRequest::default()).await.unwrap().episodes.into_iter().map(|it| it.run).collect()
+        self.memory()
+            .answer(&MemoryRequest::default(), self.now())
+            .await
+            .unwrap()
+            .episodes
+            .into_iter()
+            .map(|it| it.run)
+            .collect()
     }
 
     async fn forget(&self, run: &str) {
         let request = MemoryRequest { run: Some(run.to_owned()), forget: true, role: None };
-        assert_eq!(self.memory().answer(&request).await.unwrap().forgotten, 1);
+        assert_eq!(self.memory().answer(&request, self.now()).await.unwrap().forgotten, 1);
     }
 
     async fn roles_remembered(&self) -> usize {
@@ -104,6 +112,32 @@ async fn a_run_that_is_recorded_again_is_not_remembered_again() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_run_that_is_forgotten_before_it_is_recorded_is_never_remembered() {
+    for (role, run, remembered) in [
+        (None, Some("ended"), &["live", "later"][..]),
+        (None, Some("live"), &["ended", "later"]),
+        (None, Some("later"), &["ended", "live", "later"]),
+        (None, None, &["live", "later"]),
+        (Some("fixer"), None, &["live", "later"]),
+        (Some("other"), None, &["ended", "live", "later"]),
+    ] {
+        let world = world(ROLE);
+        world.submit("ended", "{}").await;
+        world.work(|_| Answer::done()).await;
+        world.submit("live", "{}").await;
+        let request = MemoryRequest { role: role.map(str::to_owned), run: run.map(str::to_owned), forget: true };
+        world.memory().answer(&request, world.now()).await.unwrap();
+
+        world.work(|_| Answer::done()).await;
+        for name in ["ended", "live"] {
+            world.records().keep(&world.run(name)).await.unwrap();
+        }
+        world.play("later", "{}", true).await;
+        assert_eq!(world.remembered().await, remembered, "{request:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_retry_reuses_finished_work_and_what_it_does_anew_sees_the_memory_of_today() {
     let world = world(ROLE);
     world.play("first", "{}", true).await;
@@ -138,17 +172,21 @@ async fn only_a_role_with_memory_leaves_a_file_and_that_expires_with_the_records
 
 #[tokio::test(start_paused = true)]
 async fn a_memory_that_cannot_be_read_holds_up_no_run_and_a_newer_one_is_left_alone() {
-    let (world, key) = (world(ROLE), Digest::of(b"fixer"));
+    let (world, page) = (world(ROLE), Page::Role(Digest::of(b"fixer")));
     let project = world.store.project(NAMESPACE);
-    let plant = async |bytes: &'static str| project.memory_writer().await.unwrap().put(&key, bytes.into()).await;
+    let plant = async |bytes: &'static str| project.memory_writer(page).await.unwrap().put(bytes.into()).await;
 
     plant("{broken").await.unwrap();
     assert_eq!(world.play("first", "{}", true).await, Some(vec![]));
     assert_eq!(world.remembered().await, ["first"]);
 
-    let newer = r#"{"version": 2, "experience": 7}"#;
+    let newer = r#"{"version": 2, "roles": 7}"#;
     plant(newer).await.unwrap();
     assert_eq!(world.play("second", "{}", true).await, Some(vec![]));
-    assert_refused(world.memory().answer(&MemoryRequest::default()).await, Refusal::Invalid, "needs a newer Remit");
-    assert_eq!(project.memory(&key).await.unwrap().unwrap(), newer);
+    assert_refused(
+        world.memory().answer(&MemoryRequest::default(), world.now()).await,
+        Refusal::Invalid,
+        "needs a newer Remit",
+    );
+    assert_eq!(project.memory(page).await.unwrap().unwrap(), newer);
 }

@@ -1,12 +1,11 @@
 //! The least that a run can use. It is a lower bound, so a run that might fit is never refused.
 
 use fixedbitset::FixedBitSet;
-use remit_api::{Envelope, Usd};
+use remit_api::Envelope;
 
 use crate::{
     diagnostic::{Field, Findings},
     envelope::Limit,
-    kinds::Kind,
     plan::Graph,
 };
 
@@ -35,7 +34,7 @@ impl Cost {
         self.combine(other, u64::saturating_add, u64::max)
     }
 
-    fn times(self, count: u64) -> Self {
+    pub fn times(self, count: u64) -> Self {
         self.combine(self, |once, _| once.saturating_mul(count), |peak, _| peak * count.min(1))
     }
 }
@@ -79,27 +78,19 @@ fn of_scope(graph: &Graph, scope: Option<usize>, skipped: &[&[String]]) -> Cost 
 
 fn of_node(graph: &Graph, id: usize, skipped: &[&[String]]) -> Cost {
     let node = &graph.nodes[id];
+    let behaviour = node.kind.behaviour();
     let inside: Vec<&[String]> =
         skipped.iter().filter_map(|names| names.strip_prefix(std::slice::from_ref(&node.name))).collect();
     let is_skipped = inside.iter().any(|rest| rest.is_empty());
-    if is_skipped || node.when.is_some() || node.reuse_within.is_some() || !node.kind.behaviour().is_enabled() {
+    if is_skipped || node.when.is_some() || node.reuse_within.is_some() || !behaviour.is_enabled() {
         return Cost::default();
     }
-    match (&node.kind, node.kind.behaviour().staff()) {
-        (Kind::Loop(repeat), _) => of_scope(graph, Some(id), &inside).times(repeat.fewest_iterations().into()),
-        (Kind::Subworkflow(call), _) if inside.is_empty() => call.graph.cheapest,
-        (Kind::Subworkflow(call), _) => cheapest(&call.graph, &inside),
-        (Kind::Effect(_) | Kind::Program(_), _) => Cost { executions: 1, ..Cost::default() },
-        (Kind::Delay(delay), _) => Cost { millis: delay.shortest().as_millis(), ..Cost::default() },
-        (_, Some(staff)) => Cost {
-            executions: 1,
-            assignments: staff.is_agent().into(),
-            tokens: staff.budget.max_tokens.unwrap_or(0),
-            micros: staff.budget.max_cost_usd.map_or(0, Usd::as_micros),
-            millis: 0,
-        },
-        (_, None) => Cost::default(),
-    }
+    behaviour.cheapest(match behaviour.callee() {
+        Some(callee) if inside.is_empty() => callee.cheapest,
+        Some(callee) => cheapest(callee, &inside),
+        None if graph.topology.members(Some(id)).is_empty() => Cost::default(),
+        None => of_scope(graph, Some(id), &inside),
+    })
 }
 
 pub fn check_fit(findings: &mut Findings, at: &Field, graph: &Graph, cost: Cost, envelope: &Envelope) {

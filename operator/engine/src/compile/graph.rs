@@ -1,15 +1,15 @@
 //! Compiles one workflow: what all nodes share here, and the rest in each kind's module.
 
-use std::sync::Arc;
+use std::{collections::BTreeSet, sync::Arc};
 
 use remit_api::{Agent, AgentRoleSpec, Json, OnFailure, WorkflowSpec};
 use serde_json::json;
 
-use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, advice, cost, guards};
+use super::{Bench, Compiler, Cost, MAX_NESTING, Position, Topology, advice, cost, guards, required_inputs, spelling};
 use crate::{
     Reference,
-    diagnostic::Field,
-    kinds::{Kind, check_member},
+    diagnostic::{Field, Findings},
+    kinds::{Kind, check_approvers, check_member},
     notices,
     plan::{Graph, Node, Summary},
     routing::Pool,
@@ -33,8 +33,7 @@ pub fn of_role(compiler: &mut Compiler, name: &str, role: &AgentRoleSpec) -> Opt
         return compiler.findings.refuse(&Field::spec_of(subject).key("worker"), "a role needs one to run alone");
     }
     let node = if is_name(name) { name } else { "agent" };
-    let required: Vec<&String> =
-        role.inputs.iter().filter(|it| it.required != Some(false)).map(|it| &it.name).collect();
+    let required: Vec<&String> = required_inputs(role).collect();
     let read = |output: &str| format!("nodes[{node:?}].outputs[?{output:?}].orValue(null)");
     let spec = WorkflowSpec {
         input_schema: Some(Json(json!({"required": required}))),
@@ -56,11 +55,12 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
     if !(1..=MAX_NODES).contains(&spec.nodes.len()) {
         return compiler.findings.refuse(&at.key("nodes"), format!("must list from 1 to {MAX_NODES} nodes"));
     }
-    let input_schema = spec.input_schema.as_deref().map(InputSchema::new).transpose();
-    let input_schema = compiler.findings.accept(&at.key("inputSchema"), input_schema);
-    if let (Some(schema), Some(_)) = (&spec.input_schema, &input_schema) {
-        super::spelling::check_keywords(&mut compiler.findings, &at.key("inputSchema"), schema);
-    }
+    let input_schema = spelling::schema(
+        &mut compiler.findings,
+        &at.key("inputSchema"),
+        spec.input_schema.as_deref(),
+        InputSchema::new,
+    );
     let topology = Topology::new(&mut compiler.findings, &at, &spec.nodes)?;
 
     let pool = match &spec.routing {
@@ -89,6 +89,9 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
     let verdict = bench.optional(&at, "verdict", spec.verdict.as_ref());
     let workspace = spec.workspace.as_ref().map(|it| Workspace::compile(&mut bench, &at.key("workspace"), it));
     placement::check(&mut bench, &at, spec.placement.as_ref());
+    let reviewers = spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone());
+    check_approvers(&mut bench, &at.key("deadLetter.reviewers"), reviewers.as_ref());
+    check_approvers(&mut bench, &at.key("topUp.approvers"), spec.top_up.as_ref().and_then(|it| it.approvers.as_ref()));
     let desk = spec.questions.as_ref().map(|it| Desk::compile(&mut bench, &at.key("questions"), it));
 
     let mut nodes: Vec<Node> = built.into_iter().collect::<Option<_>>()?;
@@ -99,12 +102,10 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
             .findings
             .warn(&at.key("routing"), "routes nothing: it serves only this workflow's roles that have no worker");
     }
-    let calls =
-        nodes.iter().filter_map(|node| if let Kind::Subworkflow(call) = &node.kind { Some(call) } else { None });
-    let own = pool.iter().flat_map(|pool| &pool.candidates).map(|candidate| &candidate.name);
-    let candidates = own.chain(calls.flat_map(|call| &call.graph.candidates)).cloned().collect();
+
     let mut graph = Graph {
         name: name.to_owned(),
+        candidates: candidates(pool.as_deref(), &nodes),
         nodes,
         topology,
         solo,
@@ -114,24 +115,36 @@ fn build(compiler: &mut Compiler, subject: &Reference, name: &str, spec: &Workfl
         workspace,
         placement: spec.placement.clone(),
         desk,
-        candidates,
         outputs,
         verdict,
-        reviewers: spec.dead_letter.as_ref().and_then(|it| it.reviewers.clone()),
+        reviewers,
         notify: spec.notify.clone(),
         summary: Summary::default(),
         cheapest: Cost::default(),
         clean_up: Vec::new(),
     };
+
+    review(&mut compiler.findings, &at, spec, &mut graph);
+    Some(graph)
+}
+
+/// Works out and checks what holds only of the whole graph.
+fn review(findings: &mut Findings, at: &Field, spec: &WorkflowSpec, graph: &mut Graph) {
     graph.summary =
         graph.topology.members(None).iter().map(|&id| graph.nodes[id].summary).fold(Summary::NODE, Summary::and);
-    graph.cheapest = cost::cheapest(&graph, &[]);
-    graph.clean_up = cost::clean_up(&graph);
-    notices::check_notify(&mut compiler.findings, &at, &spec.notify);
-    advice::check(&mut compiler.findings, &at, spec, &graph);
-    guards::check(&mut compiler.findings, &at, &graph);
-    guards::close_detours(&mut compiler.findings, &at, spec, &mut graph);
-    Some(graph)
+    graph.cheapest = cost::cheapest(graph, &[]);
+    graph.clean_up = cost::clean_up(graph);
+    notices::check_notify(findings, at, &spec.notify);
+    advice::check(findings, at, spec, graph);
+    guards::check(findings, at, graph);
+    guards::close_detours(findings, at, spec, graph);
+}
+
+/// The names in a workflow's pool, and in its subworkflows'.
+fn candidates(pool: Option<&Pool>, nodes: &[Node]) -> BTreeSet<String> {
+    let own = pool.iter().flat_map(|pool| &pool.candidates).map(|candidate| &candidate.name);
+    let callees = nodes.iter().filter_map(|node| node.kind.behaviour().callee());
+    own.chain(callees.flat_map(|callee| &callee.candidates)).cloned().collect()
 }
 
 /// Each node after all that its expressions can read. A loop comes after its body, which `until` reads.
@@ -154,7 +167,7 @@ fn node(bench: &mut Bench, at: &Field, id: usize) -> Option<Node> {
     bench.require(!spec.required || when.is_none(), &at.key("when"), "a required node has no `when`");
     bench.require(!spec.required || behaviour.is_enabled(), &at.key("required"), "its role is disabled");
     placement::check(bench, at, spec.placement.as_ref());
-    let has_work = behaviour.runs_worker() || matches!(kind, Kind::Loop(_) | Kind::Subworkflow(_));
+    let has_work = behaviour.runs_worker() || kind.has_members() || behaviour.callee().is_some();
     let may_be_placed = has_work || !spec.recovery.is_empty();
     bench.require(may_be_placed || spec.placement.is_none(), &at.key("placement"), "this kind of node runs no worker");
     let may_reuse = behaviour.staff().is_some() && !spec.always;

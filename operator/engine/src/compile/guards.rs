@@ -12,10 +12,8 @@ use crate::{
 pub fn check(findings: &mut Findings, spec: &Field, graph: &Graph) {
     for (id, node) in graph.nodes.iter().enumerate() {
         let at = spec.item("nodes", id);
-        if let Kind::Effect(effect) = &node.kind {
-            for (index, &gate) in effect.requires.iter().enumerate() {
-                findings.accept(&at.item("effect.requires", index), check_guard(graph, id, gate));
-            }
+        for (index, &gate) in node.kind.behaviour().gates().iter().enumerate() {
+            findings.accept(&at.key(node.kind.name()).item("requires", index), check_guard(graph, id, gate));
         }
         if let Some(revise) = node.kind.behaviour().revise() {
             let after = waiting_for(graph, id);

@@ -24,7 +24,7 @@ pub(crate) use self::{
     cost::Cost,
     permissions::{check as check_permissions, check_charter},
     request::{admit_input, check_against},
-    role::{check as check_inline_role, check_contract, contract_of},
+    role::{check as check_inline_role, check_contract, contract_of, required_inputs},
     topology::{Position, Topology},
     triggers::{check_filter, check_reading},
     worker::{check_command, check_credentials, check_environment, check_header, check_secret, check_worker},
@@ -54,8 +54,8 @@ fn has_given_up(findings: &Findings) -> bool {
 /// Checks a role by itself.
 pub fn check_role(name: &str, role: &AgentRoleSpec) -> Vec<Diagnostic> {
     let (at, mut findings) = (Field::spec_of(Reference::Role(name.to_owned())), Findings(check_job(name, role)));
-    let required = role.inputs.iter().filter(|input| input.required != Some(false)).map(|input| &input.name);
-    triggers::check(&mut findings, &at, &role.triggers, &required.collect::<Vec<_>>());
+
+    triggers::check(&mut findings, &at, &role.triggers, &required_inputs(role).collect::<Vec<_>>());
     let can_run = role.triggers.is_empty() || role.worker.is_some();
     findings.require(can_run, &at.key("triggers"), "a role needs a worker to run alone");
     findings.0

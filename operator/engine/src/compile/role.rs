@@ -20,6 +20,11 @@ pub fn contract_of(role: &AgentRoleSpec) -> Contract {
     Contract { outputs, verdicts, success_criteria: role.success_criteria.clone() }
 }
 
+/// The names of the inputs that the role must be given.
+pub fn required_inputs(role: &AgentRoleSpec) -> impl Iterator<Item = &String> {
+    role.inputs.iter().filter(|input| input.required != Some(false)).map(|input| &input.name)
+}
+
 pub fn check(findings: &mut Findings, at: &Field, role: &AgentRoleSpec) {
     check_names(findings, at, "inputs", role.inputs.iter().map(|input| &input.name));
     check_names(findings, at, "opinions", role.opinions.iter().map(|opinion| &opinion.name));
@@ -33,12 +38,12 @@ pub fn check(findings: &mut Findings, at: &Field, role: &AgentRoleSpec) {
     if let Some(worker) = &role.worker {
         check_worker(findings, &at.key("worker"), worker);
     }
-    if let Some(Handover { after, to, .. }) = &role.escalation {
+    if let Some(Handover { after, approvers, .. }) = &role.escalation {
         findings.require(after.as_millis() > 0, &at.key("escalation.after"), "must be more than 0s");
-        let names_nobody = to.as_ref().is_some_and(|it| *it == Approvers::default());
+        let names_nobody = approvers.as_ref().is_some_and(|it| *it == Approvers::default());
         findings.require(
             !names_nobody,
-            &at.key("escalation.to"),
+            &at.key("escalation.approvers"),
             "names no user and no group; leave it out for anyone",
         );
     }
@@ -83,8 +88,8 @@ fn check_output(findings: &mut Findings, at: &Field, output: &Output) {
     findings.require(!output.fetched || output.kind == OutputKind::Json, &at.key("fetched"), "needs the kind `json`");
     if let Some(schema) = &output.schema {
         findings.require(output.kind.is_value(), &at.key("schema"), format!("a {} has no schema", output.kind));
-        if !has_given_up(findings) && findings.accept(&at.key("schema"), Schema::new(schema)).is_some() {
-            spelling::check_keywords(findings, &at.key("schema"), schema);
+        if !has_given_up(findings) {
+            spelling::schema(findings, &at.key("schema"), Some(schema), Schema::new);
         }
     }
 }

@@ -19,9 +19,19 @@ const WITH_VALUES: &str = "$anchor $comment $dynamicAnchor $dynamicRef $id $recu
     maximum minContains minItems minLength minProperties minimum multipleOf pattern readOnly required title type \
     uniqueItems writeOnly";
 
-/// Warns of each key of a schema that is nearly a keyword.
-pub fn check_keywords(findings: &mut Findings, at: &Field, schema: &Value) {
-    Proofreader { findings, severity: Severity::Warning, suspects: 0 }.keywords(at, schema);
+/// Compiles a schema if there is one, and warns of each key that is nearly a keyword. `None` is an error.
+#[expect(clippy::option_option, reason = "as `Findings::accept` gives it, for `?`")]
+pub fn schema<S>(
+    findings: &mut Findings,
+    at: &Field,
+    source: Option<&Value>,
+    compile: fn(&Value) -> Result<S, String>,
+) -> Option<Option<S>> {
+    let compiled = findings.accept(at, source.map(compile).transpose())?;
+    if let Some(source) = source {
+        Proofreader { findings, severity: Severity::Warning, suspects: 0 }.keywords(at, source);
+    }
+    Some(compiled)
 }
 
 /// Reports each key of `value` that is nearly a property which the schema has and `value` lacks.

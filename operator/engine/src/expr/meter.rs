@@ -65,7 +65,8 @@ pub fn install(env: &mut Env) -> Result<(), DeclarationError> {
     env.add_overload(REPLACE, "@replace_some", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE, INT_TYPE], replace)
 }
 
-/// Runs `evaluate` on a fresh meter, and adds its visits to `effort`. The meter has the last word, since `||` and `exists` can swallow an error.
+/// Runs `evaluate` on a fresh meter, and adds its visits to `effort`. The meter has the last word, since `||` and
+/// `exists` can swallow an error.
 pub fn metered<T>(effort: &Cell<usize>, evaluate: impl FnOnce() -> T) -> Result<T, String> {
     VISITS.set(0);
     BYTES.set(0);

@@ -4,6 +4,7 @@ use remit_api::Failure;
 
 use super::{Behaviour, Staff};
 use crate::{
+    Reference,
     compile::Bench,
     diagnostic::{Field, did_you_mean},
     expr::Expr,
@@ -24,6 +25,10 @@ enum Test {
 }
 
 impl Branch {
+    pub fn judge(spec: &remit_api::Branch) -> Option<Reference> {
+        spec.judge.clone().map(Reference::Role)
+    }
+
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Branch) -> Option<Self> {
         bench.require(!spec.cases.is_empty(), &at.key("cases"), "lists no case");
         let judge = match &spec.judge {

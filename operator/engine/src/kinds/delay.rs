@@ -5,7 +5,7 @@ use remit_api::{Duration, Failure, WaitReason};
 
 use super::Behaviour;
 use crate::{
-    compile::Bench,
+    compile::{Bench, Cost},
     diagnostic::Field,
     expr::Expr,
     run::{Activity, Progress, Setback, Site, Slot, waiting},
@@ -32,13 +32,6 @@ impl Delay {
         duration.map(Self::For).or(duration_from).or(until_from)
     }
 
-    pub fn shortest(&self) -> Duration {
-        match self {
-            Self::For(duration) => *duration,
-            Self::ForFrom(_) | Self::UntilFrom(_) => Duration::default(),
-        }
-    }
-
     fn end(&self, site: &Site) -> Result<Timestamp, Failure> {
         match self {
             Self::For(duration) => Ok(duration.after(site.slot.now())),
@@ -58,6 +51,13 @@ impl Behaviour for Delay {
             _ => self.end(site)?,
         };
         Ok(wait_until(&mut site.slot, end))
+    }
+
+    fn cheapest(&self, _: Cost) -> Cost {
+        match self {
+            Self::For(duration) => Cost { millis: duration.as_millis(), ..Cost::default() },
+            Self::ForFrom(_) | Self::UntilFrom(_) => Cost::default(),
+        }
     }
 }
 

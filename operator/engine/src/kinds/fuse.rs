@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Behaviour, Staff};
 use crate::{
+    Reference,
     compile::Bench,
     diagnostic::Field,
     expr::{Demand, Expr},
@@ -23,6 +24,10 @@ pub enum Fuse {
 }
 
 impl Fuse {
+    pub fn role(spec: &remit_api::Fuse) -> Option<Reference> {
+        spec.role.clone().map(Reference::Role)
+    }
+
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Fuse) -> Option<Self> {
         bench.one_of(at, [("rule", spec.rule.is_some()), ("role", spec.role.is_some())])?;
         bench.require(!bench.needs().is_empty(), at, "has no needs to fuse");
@@ -162,6 +167,10 @@ impl Behaviour for Fuse {
             Self::Role(staff) => Some(staff),
             _ => None,
         }
+    }
+
+    fn reconciles(&self) -> bool {
+        true
     }
 
     fn takes_only_successes(&self) -> bool {

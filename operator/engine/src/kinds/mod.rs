@@ -8,6 +8,7 @@ mod effect;
 mod fuse;
 mod join;
 mod listen;
+mod moves;
 mod program;
 mod repeat;
 mod staff;
@@ -16,19 +17,20 @@ mod supervisor;
 mod wait;
 mod work;
 
-use remit_api::Failure;
+use remit_api::{Failure, FailureClass, Usd};
 use serde_json::{Map, Value};
 
 pub use self::{
     approval::check_approvers,
+    moves::Move,
     program::{History, Likeness, Turn, check_member},
     staff::{HOLDS_CLUSTER_RIGHTS, Staff},
-    supervisor::Move,
 };
 use crate::{
-    compile::Bench,
+    Reference,
+    compile::{Bench, Cost},
     diagnostic::Field,
-    plan::Summary,
+    plan::{Graph, Summary},
     run::{Progress, Revise, Setback, Site},
 };
 
@@ -110,41 +112,55 @@ pub trait Behaviour {
         None
     }
 
+    /// The workflow that runs inside it.
+    fn callee(&self) -> Option<&Graph> {
+        None
+    }
+
+    /// Whether its worker is there to make one result of several, and so may be given a conflict to resolve.
+    fn reconciles(&self) -> bool {
+        false
+    }
+
+    /// The least that it uses, given the least that one pass through what is inside it does.
+    fn cheapest(&self, _body: Cost) -> Cost {
+        let budget = self.staff().map(|staff| &staff.budget);
+        Cost {
+            executions: self.runs_worker().into(),
+            assignments: self.staff().is_some_and(Staff::is_agent).into(),
+            tokens: budget.and_then(|it| it.max_tokens).unwrap_or(0),
+            micros: budget.and_then(|it| it.max_cost_usd).map_or(0, Usd::as_micros),
+            millis: 0,
+        }
+    }
+
     /// What holds of it, given what holds of the nodes that are `inside` it.
     fn summary(&self, body: Summary) -> Summary {
         body
     }
 }
 
-#[derive(Debug)]
-pub enum Kind {
-    Task(work::Work),
-    Prompt(work::Work),
-    Agent(work::Work),
-    Branch(branch::Branch),
-    Loop(repeat::Loop),
-    Join(join::Join),
-    Fuse(fuse::Fuse),
-    Approval(approval::Approval),
-    Supervisor(supervisor::Supervisor),
-    Subworkflow(subworkflow::Subworkflow),
-    Delay(delay::Delay),
-    Wait(wait::Wait),
-    Collect(collect::Collect),
-    Effect(effect::Effect),
-    Program(program::Program),
-}
-
-/// Lists the kinds once: the variant, the field of a node, its name in a manifest, and how it is compiled.
+/// Lists the kinds once: the variant, the field of a node with its name in a manifest, how it is compiled, and the
+/// role or workflow that it names, if it can name one.
 macro_rules! kinds {
-    ($($variant:ident $field:ident $name:literal $compile:path,)*) => {
+    ($($variant:ident($type:ty) = $field:ident $name:literal by $compile:ident $(naming $named:ident)?,)*) => {
+        #[derive(Debug)]
+        pub enum Kind {
+            $($variant($type),)*
+        }
+
         impl Kind {
             pub fn compile(bench: &mut Bench, at: &Field, node: &remit_api::Node) -> Option<Self> {
                 bench.one_of(at, [$(($name, node.$field.is_some())),*])?;
                 $(if let Some(spec) = &node.$field {
-                    return $compile(bench, &at.key($name), spec).map(Self::$variant);
+                    return <$type>::$compile(bench, &at.key($name), spec).map(Self::$variant);
                 })*
                 None
+            }
+
+            /// The definitions that must be fetched before the node's kind can be compiled.
+            pub fn named_by(node: &remit_api::Node) -> impl Iterator<Item = Reference> {
+                [$($(node.$field.as_ref().and_then(<$type>::$named),)?)*].into_iter().flatten()
             }
 
             pub fn name(&self) -> &'static str {
@@ -159,30 +175,40 @@ macro_rules! kinds {
 }
 
 kinds! {
-    Task task "task" work::Work::task,
-    Prompt prompt "prompt" work::Work::prompt,
-    Agent agent "agent" work::Work::agent,
-    Branch branch "branch" branch::Branch::compile,
-    Loop repeat "loop" repeat::Loop::compile,
-    Join join "join" join::Join::compile,
-    Fuse fuse "fuse" fuse::Fuse::compile,
-    Approval approval "approval" approval::Approval::compile,
-    Supervisor supervisor "supervisor" supervisor::Supervisor::compile,
-    Subworkflow subworkflow "subworkflow" subworkflow::Subworkflow::compile,
-    Delay delay "delay" delay::Delay::compile,
-    Wait wait "wait" wait::Wait::compile,
-    Collect collect "collect" collect::Collect::compile,
-    Effect effect "effect" effect::Effect::compile,
-    Program program "program" program::Program::compile,
+    Task(work::Work) = task "task" by task,
+    Prompt(work::Work) = prompt "prompt" by prompt,
+    Agent(work::Work) = agent "agent" by agent naming role,
+    Branch(branch::Branch) = branch "branch" by compile naming judge,
+    Loop(repeat::Loop) = repeat "loop" by compile,
+    Join(join::Join) = join "join" by compile,
+    Fuse(fuse::Fuse) = fuse "fuse" by compile naming role,
+    Approval(approval::Approval) = approval "approval" by compile,
+    Supervisor(supervisor::Supervisor) = supervisor "supervisor" by compile naming role,
+    Subworkflow(subworkflow::Subworkflow) = subworkflow "subworkflow" by compile naming workflow,
+    Delay(delay::Delay) = delay "delay" by compile,
+    Wait(wait::Wait) = wait "wait" by compile,
+    Collect(collect::Collect) = collect "collect" by compile,
+    Effect(effect::Effect) = effect "effect" by compile,
+    Program(program::Program) = program "program" by compile,
 }
 
 impl Kind {
     /// Whether its outputs are those of an AgentRole or of another Workflow.
     pub fn is_defined_elsewhere(&self) -> bool {
-        matches!(self, Self::Subworkflow(_)) || self.behaviour().staff().is_some_and(|staff| !staff.name.is_empty())
+        let behaviour = self.behaviour();
+        behaviour.callee().is_some() || behaviour.staff().is_some_and(|staff| !staff.name.is_empty())
+    }
+
+    /// Whether other nodes of its workflow may be `inside` it.
+    pub fn has_members(&self) -> bool {
+        matches!(self, Self::Loop(_) | Self::Program(_))
     }
 
     pub fn is_parallel(&self) -> bool {
         matches!(self, Self::Loop(repeat) if repeat.parallel > 1)
     }
+}
+
+fn logic(cause: impl AsRef<str>) -> Failure {
+    Failure::new(FailureClass::Logic, cause)
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Behaviour;
 use crate::{
-    compile::{Bench, Position},
+    compile::{Bench, Cost, Position},
     diagnostic::Field,
     expr::Expr,
     plan::Summary,
@@ -76,7 +76,7 @@ impl Loop {
         Some(Self { extent, parallel: parallel.unwrap_or(1) })
     }
 
-    pub fn fewest_iterations(&self) -> u32 {
+    fn fewest_iterations(&self) -> u32 {
         match self.extent {
             Extent::Count(count) => count,
             Extent::CountFrom(_) | Extent::Over(_) => 0,
@@ -204,6 +204,10 @@ impl Behaviour for Loop {
 
     fn extra_fields(&self) -> &'static [&'static str] {
         &["results", "last"]
+    }
+
+    fn cheapest(&self, body: Cost) -> Cost {
+        body.times(self.fewest_iterations().into())
     }
 
     fn summary(&self, body: Summary) -> Summary {

@@ -7,7 +7,8 @@ use serde_json::{Map, Value};
 
 use super::Behaviour;
 use crate::{
-    compile::Bench,
+    Reference,
+    compile::{Bench, Cost},
     diagnostic::Field,
     plan::{Graph, Summary},
     run::{Activity, Frame, Progress, Setback, Site},
@@ -16,10 +17,15 @@ use crate::{
 
 #[derive(Debug)]
 pub struct Subworkflow {
-    pub graph: Arc<Graph>,
+    graph: Arc<Graph>,
 }
 
 impl Subworkflow {
+    #[expect(clippy::unnecessary_wraps, reason = "every kind is asked through one signature")]
+    pub fn workflow(spec: &remit_api::Subworkflow) -> Option<Reference> {
+        Some(Reference::Workflow(spec.workflow.clone()))
+    }
+
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Subworkflow) -> Option<Self> {
         let graph = bench.compiler.workflow(&at.key("workflow"), &spec.workflow)?;
         let node = bench.spec()?;
@@ -85,6 +91,14 @@ impl Behaviour for Subworkflow {
 
     fn output_names(&self) -> Option<Vec<&str>> {
         Some(self.graph.outputs.keys().map(String::as_str).collect())
+    }
+
+    fn callee(&self) -> Option<&Graph> {
+        Some(&self.graph)
+    }
+
+    fn cheapest(&self, body: Cost) -> Cost {
+        body
     }
 
     fn summary(&self, _: Summary) -> Summary {

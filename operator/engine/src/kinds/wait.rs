@@ -53,11 +53,7 @@ impl Wait {
 impl ForSignal {
     fn compile(bench: &mut Bench, at: &Field, signal: &Signal) -> Option<Self> {
         check_approvers(bench, &at.key("senders"), signal.senders.as_ref());
-        let schema =
-            bench.findings().accept(&at.key("schema"), signal.schema.as_deref().map(Schema::new).transpose())?;
-        if let Some(source) = &signal.schema {
-            spelling::check_keywords(bench.findings(), &at.key("schema"), source);
-        }
+        let schema = spelling::schema(bench.findings(), &at.key("schema"), signal.schema.as_deref(), Schema::new)?;
         Some(Self { senders: signal.senders.clone(), schema })
     }
 

@@ -4,6 +4,7 @@ use remit_api::{Agent, AgentRoleSpec, Contract, Prompt, Task, Worker, WorkerKind
 
 use super::{Behaviour, Staff};
 use crate::{
+    Reference,
     charter::Charter,
     compile::{Bench, check_charter, check_command, check_contract, check_inline_role, check_permissions},
     diagnostic::Field,
@@ -43,6 +44,11 @@ impl Work {
         };
         check_inline_role(bench.findings(), at, &role);
         Some(Self(Staff::new("", role, Vec::new(), worker)))
+    }
+
+    #[expect(clippy::unnecessary_wraps, reason = "every kind is asked through one signature")]
+    pub fn role(spec: &Agent) -> Option<Reference> {
+        Some(Reference::Role(spec.role.clone()))
     }
 
     pub fn agent(bench: &mut Bench, at: &Field, agent: &Agent) -> Option<Self> {

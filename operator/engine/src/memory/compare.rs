@@ -34,7 +34,7 @@ impl Experience {
     pub(crate) fn comparable(&self, memory: &Memory, workflow: &str, input: &Value, now: Timestamp) -> Vec<&Episode> {
         let topic = Topic::of(memory, input);
         let wanted = words(&topic.about);
-        let is_recent = |episode: &Episode| memory.within.is_none_or(|age| now <= age.after(episode.ended_at));
+        let is_recent = |episode: &Episode| memory.max_age.is_none_or(|age| now <= age.after(episode.finished_at));
         let candidates = self.episodes.iter().rev().filter(|it| it.same == topic.same && is_recent(it));
         let mut ranked: Vec<_> = candidates
             .map(|episode| (likeness(&wanted, &words(&episode.about)), episode))

@@ -2,6 +2,7 @@
 
 mod compare;
 mod excerpt;
+mod forgotten;
 mod show;
 
 use std::collections::BTreeSet;
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use macro_rules_attribute::apply;
 use remit_api::{AgentRoleSpec, Episode, MemoryRequest};
 
+pub use self::forgotten::Forgotten;
 pub(crate) use self::{
     compare::Topic,
     excerpt::excerpt,
@@ -45,7 +47,7 @@ pub struct Experience {
 
 #[apply(stored)]
 struct Counted {
-    ended_at: Timestamp,
+    finished_at: Timestamp,
     uid: String,
     /// Unset once it is forgotten.
     name: Option<String>,
@@ -54,9 +56,9 @@ struct Counted {
 impl Experience {
     /// Adds what a finished run has to tell of `role`. The same run a second time changes nothing.
     pub fn add(&mut self, role: &str, run: &State) {
-        let Some(ended_at) = run.ended_at().filter(|_| self.count(run)) else { return };
-        self.results.add(&run.run().uid, run.samples.iter().filter(|it| it.role == role));
-        let place = self.episodes.partition_point(|it| it.ended_at <= ended_at);
+        let Some(finished_at) = run.finished_at().filter(|_| self.count(run)) else { return };
+        self.results.add(&run.run().uid, run.sum.samples.iter().filter(|it| it.role == role));
+        let place = self.episodes.partition_point(|it| it.finished_at <= finished_at);
         self.episodes.splice(place..place, run.episodes(role));
 
         let mut bytes = 0;
@@ -68,24 +70,30 @@ impl Experience {
         self.episodes.drain(..excess);
     }
 
+    /// Takes a finished run for forgotten, whether or not it has been added.
+    pub fn pass_over(&mut self, run: &State) {
+        self.count(run);
+        self.drop_runs(|uid, _| uid == run.run().uid);
+    }
+
     /// Notes a finished run, so that it is never added afterwards. `false` means that it may have been noted before.
     fn count(&mut self, run: &State) -> bool {
-        let Some(ended_at) = run.ended_at().filter(|&it| Some(it) > self.horizon) else { return false };
+        let Some(finished_at) = run.finished_at().filter(|&it| Some(it) > self.horizon) else { return false };
         let (uid, name) = (run.run().uid.clone(), Some(run.run().name.clone()));
-        let found = self.counted.binary_search_by(|it| (it.ended_at, &it.uid).cmp(&(ended_at, &uid)));
+        let found = self.counted.binary_search_by(|it| (it.finished_at, &it.uid).cmp(&(finished_at, &uid)));
         let Err(place) = found else { return false };
-        self.counted.insert(place, Counted { ended_at, uid, name });
+        self.counted.insert(place, Counted { finished_at, uid, name });
         if self.counted.len() > MAX_COUNTED_RUNS {
-            self.horizon = Some(self.counted.remove(0).ended_at);
+            self.horizon = Some(self.counted.remove(0).finished_at);
         }
         true
     }
 
     /// Forgets for good all that came from the runs which `goes` picks, by their UIDs and ends.
     pub fn drop_runs(&mut self, goes: impl Fn(&str, Timestamp) -> bool) {
-        self.episodes.retain(|it| !goes(&it.uid, it.ended_at));
+        self.episodes.retain(|it| !goes(&it.uid, it.finished_at));
         self.results.retain(|uid, at| !goes(uid, at));
-        for run in self.counted.iter_mut().filter(|it| goes(&it.uid, it.ended_at)) {
+        for run in self.counted.iter_mut().filter(|it| goes(&it.uid, it.finished_at)) {
             run.name = None;
         }
     }
@@ -102,7 +110,7 @@ impl Experience {
 
     /// Whether `picks` picks each of the latest runs that have been added, and no episode is left.
     pub fn has_only(&self, picks: impl Fn(&str, Timestamp) -> bool) -> bool {
-        self.episodes.is_empty() && self.counted.iter().all(|it| picks(&it.uid, it.ended_at))
+        self.episodes.is_empty() && self.counted.iter().all(|it| picks(&it.uid, it.finished_at))
     }
 
     /// Its episodes, oldest first.
@@ -116,7 +124,7 @@ pub(crate) fn check(findings: &mut Findings, at: &Field, role: &AgentRoleSpec) {
     let at = at.key("memory");
     let is_in_range = (1..=MAX_SHOWN).contains(&memory.episodes);
     findings.require(is_in_range, &at.key("episodes"), format!("must be from 1 to {MAX_SHOWN}"));
-    findings.require(memory.within.is_none_or(|it| it.as_millis() > 0), &at.key("within"), "must be more than 0s");
+    findings.require(memory.max_age.is_none_or(|it| it.as_millis() > 0), &at.key("maxAge"), "must be more than 0s");
     let declared = || role.inputs.iter().map(|input| input.name.as_str());
     for (list, names) in [("same", &memory.same), ("about", &memory.about)] {
         findings.require(names.len() <= MAX_INPUTS, &at.key(list), format!("may have at most {MAX_INPUTS} entries"));

@@ -5,6 +5,7 @@ use remit_api::{CommitStatus, ForgeKind, Notify, clip};
 use crate::{
     check_object_name,
     diagnostic::{Field, Findings},
+    value::is_commit_id,
 };
 
 const MAX_TARGETS: usize = 8;
@@ -34,7 +35,7 @@ pub fn check_commit_status(status: &CommitStatus) -> Result<(), (&'static str, S
     if !is_path || repository.len() > MAX_REPOSITORY_BYTES {
         return Err(("repository", format!("{:?} is not a path such as acme/shop", clip(repository, 80))));
     }
-    if !matches!(commit.len(), 40 | 64) || !commit.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+    if !is_commit_id(commit) {
         return Err(("commit", format!("{:?} is not a commit's full id", clip(commit, 80))));
     }
     Ok(())

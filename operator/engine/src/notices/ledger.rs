@@ -7,6 +7,7 @@ use macro_rules_attribute::apply;
 use remit_api::Duration;
 
 use super::{Letter, Outcome};
+use crate::format;
 
 const VERSION: u32 = 1;
 /// Seconds after each try that fails, nearly 16 hours in all.
@@ -49,13 +50,7 @@ impl Default for Ledger {
 impl Ledger {
     /// Reads its JSON.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let json: serde_json::Value = serde_json::from_slice(bytes).map_err(|error| error.to_string())?;
-        match json["version"].as_u64() {
-            Some(version) if version > u64::from(VERSION) => {
-                Err(format!("its version, {version}, needs a newer Remit"))
-            }
-            _ => serde_json::from_value(json).map_err(|error| error.to_string()),
-        }
+        format::read(VERSION, bytes).map_err(|error| error.to_string())
     }
 
     /// The letter to try next, and when. One that is new is for any time.

@@ -52,7 +52,7 @@ pub enum Service {
 pub struct Letter {
     /// The same at each try, in any process.
     pub id: String,
-    /// What it tells of, as in `the gate review`.
+    /// What it tells of, as in `the wait at review`.
     pub topic: String,
     /// The segments to add to the connection's URL, not yet escaped.
     pub path: Vec<String>,

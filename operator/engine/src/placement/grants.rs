@@ -39,7 +39,7 @@ impl<'a> Uses<'a> {
                 uses.urls.push(&work.url);
                 uses.secrets.extend(work.credentials.iter().map(|it| &it.secret_key_ref));
             }
-            Work::Publish(work) => uses.urls.extend(work.forge.as_ref().and_then(|forge| forge.api.as_deref())),
+            Work::Publish(work) => uses.urls.extend(work.forge.as_ref().and_then(|forge| forge.endpoint.as_deref())),
         }
         for server in assignment.policy.mcp_servers.iter().map(|grant| &grant.server) {
             uses.run(&server.command, &server.env);
@@ -75,9 +75,9 @@ pub fn check_grants(machine: &Machine, assignment: &Assignment) -> Result<(), St
 
     require(lists(&grants.workflows, &assignment.workflow), || lacks("workflows", &assignment.workflow))?;
     assignment.role.iter().try_for_each(|role| require(lists(&grants.roles, role), || lacks("roles", role)))?;
-    match worker_of(assignment) {
+    match worker_of(&assignment.work) {
         Some(kind) => require(grants.workers.contains(&kind), || lacks("workers", &kind))?,
-        None => require(grants.publish, || "does not have `publish`, which an effect needs".into())?,
+        None => require(grants.effects, || "does not have `effects`, which an effect needs".into())?,
     }
     let logs_in = matches!(&assignment.work, Work::Agent(work) if work.login);
     require(!logs_in || grants.login, || "does not have `login`".into())?;

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use remit_api::{
     Machine, Pool, Provider, RunnerBindingSpec, RunnerSelector, SecretKeyRef, WorkerKind, clip,
-    protocol::{Assignment, Work},
+    protocol::{Assignment, ModelWork, Work},
 };
 
 pub use self::grants::{check_grants, narrow, serves};
@@ -27,9 +27,9 @@ pub struct Candidate<'a> {
     pub machine: Option<&'a Machine>,
 }
 
-/// The type of the attempt's worker. An effect has none.
-pub fn worker_of(assignment: &Assignment) -> Option<WorkerKind> {
-    match &assignment.work {
+/// The type of its worker. An effect has none.
+pub(crate) fn worker_of(work: &Work) -> Option<WorkerKind> {
+    match work {
         Work::Command(_) => Some(WorkerKind::Command),
         Work::Model(_) => Some(WorkerKind::Model),
         Work::Agent(work) => Some(work.kind),
@@ -37,13 +37,17 @@ pub fn worker_of(assignment: &Assignment) -> Option<WorkerKind> {
     }
 }
 
-/// The provider of which the attempt takes a session.
-pub fn provider_of(assignment: &Assignment) -> Option<Provider> {
-    match &assignment.work {
-        Work::Model(work) => Some(work.provider),
-        Work::Agent(work) => Some(work.model.provider),
+pub(crate) fn model_of(work: &Work) -> Option<&ModelWork> {
+    match work {
+        Work::Model(work) => Some(work),
+        Work::Agent(work) => Some(&work.model),
         Work::Command(_) | Work::Http(_) | Work::Publish(_) => None,
     }
+}
+
+/// The provider of which the attempt takes a session.
+pub fn provider_of(assignment: &Assignment) -> Option<Provider> {
+    model_of(&assignment.work).map(|work| work.provider)
 }
 
 impl Candidate<'_> {
@@ -52,7 +56,7 @@ impl Candidate<'_> {
         let selector = assignment.placement.runner.as_ref().ok_or("the node is not placed on a Runner")?;
         self.is_selected(selector)?;
         let RunnerBindingSpec { workflows, workers, drain, pool, .. } = self.spec;
-        let (workflow, worker) = (&assignment.workflow, worker_of(assignment));
+        let (workflow, worker) = (&assignment.workflow, worker_of(&assignment.work));
         require(workflows.is_empty() || workflows.contains(workflow), || {
             format!("it does not serve Workflow {workflow}")
         })?;
@@ -98,7 +102,7 @@ fn pool_fits(pool: &Pool, assignment: &Assignment, selector: &RunnerSelector) ->
     };
     let by_default = |kind: Option<WorkerKind>| kind.filter(|kind| image.is_none() && kind.is_native());
     let has_image =
-        image == template.image.as_ref() && by_default(worker_of(assignment)) == by_default(template.worker);
+        image == template.image.as_ref() && by_default(worker_of(&assignment.work)) == by_default(template.worker);
     require(has_image, || "its pods have another image than the attempt's".into())?;
 
     let name = |secret: &SecretKeyRef| format!("{}/{}", secret.name, secret.key);

@@ -52,7 +52,7 @@ impl Vacancy<'_> {
             shadow: shadow.filter(|it| basis != RouteBasis::Evidence || candidate != Some(it)),
             candidate: candidate.map(str::to_owned),
             basis,
-            reason,
+            message: reason,
             fallback: pool.fallback().name.clone(),
             snapshot_age_days: pool.snapshot.as_ref().map(|it| age(it.taken_at)),
             evidence,

@@ -14,6 +14,8 @@ mod pool;
 mod results;
 mod seat;
 
+use remit_api::{Failure, FailureClass};
+
 pub use self::{
     pool::Pool,
     results::{Results, Sample},
@@ -22,3 +24,8 @@ pub use self::{
 
 /// The comparable results from which a candidate's figures steer.
 const ENOUGH: u32 = 20;
+
+/// Whether a failure says nothing of the worker, and so counts neither for it nor against it.
+pub fn is_circumstance(failure: &Failure) -> bool {
+    matches!(failure.class, FailureClass::Environment | FailureClass::Retrieval | FailureClass::MergeConflict)
+}

@@ -8,6 +8,7 @@ use remit_api::{Candidate, Digest, FailureClass, Route, RouteBasis, Worker, Work
 use super::{
     Pool, Sample,
     choice::{Vacancy, series},
+    is_circumstance,
     results::Outcome,
 };
 use crate::{
@@ -17,10 +18,6 @@ use crate::{
     kinds::{HOLDS_CLUSTER_RIGHTS, Staff},
     run::{Report, Site},
 };
-
-/// Failures that say nothing of the worker.
-const NOT_ITS_DOING: [FailureClass; 3] =
-    [FailureClass::Environment, FailureClass::Retrieval, FailureClass::MergeConflict];
 
 #[derive(Clone, Debug)]
 pub struct Seat {
@@ -95,7 +92,7 @@ impl Seat {
         let failure = report.failure.clone().or_else(|| verdict_failure(&staff.contract, report.verdict.as_deref()));
         // A wrong key or an empty account stops a worker before its first token.
         let was_shut_out = |class| class == FailureClass::Permission && report.spend.tokens == Some(0);
-        let counts = failure.as_ref().is_none_or(|it| !NOT_ITS_DOING.contains(&it.class) && !was_shut_out(it.class));
+        let counts = failure.as_ref().is_none_or(|it| !is_circumstance(it) && !was_shut_out(it.class));
         let Some(candidate) = candidate.filter(|_| counts) else { return };
         let at = site.slot.now();
         let outcome = Outcome {

@@ -2,11 +2,11 @@
 
 use remit_api::{
     Usd, WorkerKind,
-    protocol::{Allowance, Policy, Work},
+    protocol::{Allowance, Policy},
 };
 
 use super::{Site, attempt::Job};
-use crate::envelope::Limit;
+use crate::{envelope::Limit, placement::worker_of};
 
 /// The defaults of a budget.
 pub struct Appetite {
@@ -30,11 +30,7 @@ impl Appetite {
 
 /// What an attempt may use in an envelope with room to spare.
 pub fn in_full(Job { work, policy, budget, .. }: &Job) -> Allowance {
-    let kind = match work {
-        Work::Model(_) => WorkerKind::Model,
-        Work::Agent(agent) => agent.kind,
-        Work::Command(_) | Work::Http(_) | Work::Publish(_) => WorkerKind::Command,
-    };
+    let kind = worker_of(work).unwrap_or(WorkerKind::Command);
     let Appetite { tokens, dollars, .. } = Appetite::of(kind, policy);
     Allowance {
         tokens: budget.max_tokens.unwrap_or(tokens),

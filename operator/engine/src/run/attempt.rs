@@ -210,7 +210,7 @@ fn dispatch(site: &mut Site, assignee: &dyn Assignee) -> Result<(), Setback> {
 
     let start_by = placement::longest_wait(&assignment.placement).after(site.slot.now());
     let is_urgent = assignment.placement.wait_timeout.is_some();
-    let posting = Some(Posting::of(&assignment, site.slot.now()));
+    let posting = Posting::of(&assignment, site.slot.now());
     let live = Live {
         allowance,
         start_by,

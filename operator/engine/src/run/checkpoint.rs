@@ -123,9 +123,11 @@ impl Recall {
     }
 
     fn counterpart<'e>(&self, earlier: &'e State) -> Option<&'e Instance> {
-        let Some((program, likeness)) = &self.call else { return earlier.instances.get(&self.assignment.attempt.node) };
+        let Some((program, likeness)) = &self.call else {
+            return earlier.sum.instances.get(&self.assignment.attempt.node);
+        };
         let near =
-            earlier.instances.range(program..).take_while(|(path, _)| path.as_str().starts_with(program.as_str()));
+            earlier.sum.instances.range(program..).take_while(|(path, _)| path.as_str().starts_with(program.as_str()));
         near.map(|(_, it)| it).filter(|it| it.likeness() == Some(*likeness)).max_by_key(|it| it.has_succeeded())
     }
 
@@ -204,7 +206,7 @@ impl Site<'_, '_> {
     fn note_reuse(&mut self, reused: bool, reason: &str) {
         self.slot.release();
         self.slot.work();
-        self.slot.edit().status.checkpoint = Some(CheckpointStatus { reused, reason: reason.to_owned() });
+        self.slot.edit().status.checkpoint = Some(CheckpointStatus { reused, message: reason.to_owned() });
     }
 
     pub(super) fn leave_checkpoint(&mut self, job: &Job) {

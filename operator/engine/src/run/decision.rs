@@ -63,7 +63,8 @@ pub(super) fn vet(draft: &Draft, id: String, decision: DecisionSpec) -> Result<R
     Ok(Ruling { id, action, author, comment, value })
 }
 
-/// Why `author` may not take this action, if so. With no cluster there is nobody to vouch for a name or a group, so none is asked for.
+/// Why `author` may not take this action, if so. With no cluster there is nobody to vouch for a name or a group, so
+/// none is asked for.
 pub fn check_author(author: &Identity, action: DecisionAction, approvers: Option<&Approvers>) -> Result<(), String> {
     if !author.authenticated {
         return Ok(());
@@ -85,7 +86,7 @@ pub fn check_author(author: &Identity, action: DecisionAction, approvers: Option
     }
 }
 
-/// `ann, or a member of leads`.
+/// `ann or members of leads`.
 pub fn describe(approvers: Option<&Approvers>) -> String {
     let Some(Approvers { users, groups }) = approvers else { return "anyone".to_owned() };
     let members = (!groups.is_empty()).then(|| format!("members of {}", groups.join(" or ")));

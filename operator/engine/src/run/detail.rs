@@ -2,34 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use remit_api::{Digest, Instances, NodePath, NodeStatus};
+use remit_api::{Digest, Instances, NodePath};
 use serde_json::{Value, json};
 
-use super::{Changes, Held, State};
+use super::{Held, State};
 use crate::contract::decode;
-
-impl Changes {
-    /// The instances that these changes touch.
-    pub fn touched(&self) -> impl Iterator<Item = &NodePath> {
-        self.instances.keys()
-    }
-
-    /// How these changes leave an instance, if they touch it, and whether it then has an attempt under way.
-    pub fn effect_on(&self, path: &NodePath) -> Option<(&NodeStatus, bool)> {
-        self.instances.get(path).map(|instance| (&instance.status, instance.live().is_some()))
-    }
-}
 
 impl State {
     /// All of which status shows only a window.
     pub fn without_window(&self) -> Instances {
-        Instances { nodes: self.nodes().cloned().collect(), supervision: self.supervision.clone() }
+        Instances { nodes: self.nodes().cloned().collect(), supervision: self.sum.supervision.clone() }
     }
 
     /// What an instance has received, if it has started.
     pub fn input_of(&self, path: &NodePath) -> Option<Value> {
         self.node(path)?.started_at?;
-        Some(self.memory.complete(path, self.inputs.get(path).map_or_else(|| json!({}), |input| (**input).clone())))
+        Some(
+            self.sum
+                .memory
+                .complete(path, self.sum.inputs.get(path).map_or_else(|| json!({}), |input| (**input).clone())),
+        )
     }
 
     /// An instance's outputs as expressions see them. A large one is null unless `blobs` holds it.
@@ -38,17 +30,17 @@ impl State {
             Held::Inline(value) => Some(value.clone()),
             Held::Stored(artifact) => decode(artifact.kind, blobs.get(&artifact.digest)?).ok(),
         };
-        let outputs = self.instances.get(path).into_iter().flat_map(|instance| &instance.outputs);
+        let outputs = self.sum.instances.get(path).into_iter().flat_map(|instance| &instance.outputs);
         outputs.map(|(name, held)| (name, load(held))).collect()
     }
 
     /// The nodes that a branch, a supervisor or a fuse has chosen.
     pub fn chosen_by(&self, path: &NodePath) -> &[String] {
-        self.instances.get(path).map_or(&[], |instance| &instance.chosen)
+        self.sum.instances.get(path).map_or(&[], |instance| &instance.chosen)
     }
 
     /// How often a gate or a supervisor has sent work back.
     pub fn revisions_by(&self, path: &NodePath) -> u32 {
-        self.instances.get(path).map_or(0, |instance| instance.past.revisions_asked)
+        self.sum.instances.get(path).map_or(0, |instance| instance.past.revisions_asked)
     }
 }

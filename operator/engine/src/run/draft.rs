@@ -107,13 +107,13 @@ impl<'w> Draft<'w> {
 
     /// The instance at `path`, which is dormant if there has never been one.
     pub fn instance(&self, path: &NodePath) -> &Instance {
-        self.changes.instances.get(path).or_else(|| self.base.instances.get(path)).unwrap_or(&ABSENT)
+        self.changes.instances.get(path).or_else(|| self.base.sum.instances.get(path)).unwrap_or(&ABSENT)
     }
 
     pub fn instance_mut(&mut self, path: &NodePath) -> &mut Instance {
         self.edits += 1;
         self.changes.instances.entry(path.clone()).or_insert_with(|| {
-            self.base.instances.get(path).cloned().unwrap_or_else(|| {
+            self.base.sum.instances.get(path).cloned().unwrap_or_else(|| {
                 self.created += 1;
                 let mut instance = Instance::default();
                 instance.status.name = path.clone();
@@ -123,7 +123,7 @@ impl<'w> Draft<'w> {
     }
 
     pub fn instance_count(&self) -> usize {
-        self.base.instances.len() + self.created
+        self.base.sum.instances.len() + self.created
     }
 
     /// The instances at `outer` and inside it.
@@ -133,7 +133,7 @@ impl<'w> Draft<'w> {
                 instances.range(outer..).map(|(path, _)| path).take_while(|it| it.as_str().starts_with(outer.as_str()));
             near.filter(|path| path.is_within(outer)).cloned().collect()
         };
-        within(&self.base.instances).into_iter().chain(within(&self.changes.instances)).collect()
+        within(&self.base.sum.instances).into_iter().chain(within(&self.changes.instances)).collect()
     }
 
     /// The input of the instance at `path`; at the root's path, the run's.
@@ -141,7 +141,7 @@ impl<'w> Draft<'w> {
         if path.as_str().is_empty() {
             return self.base.run_input.clone();
         }
-        let input = self.changes.inputs.get(path).or_else(|| self.base.inputs.get(path));
+        let input = self.changes.inputs.get(path).or_else(|| self.base.sum.inputs.get(path));
         input.cloned().unwrap_or_else(|| Arc::new(serde_json::json!({})))
     }
 
@@ -152,11 +152,11 @@ impl<'w> Draft<'w> {
     }
 
     pub fn has_file(&self, digest: &Digest) -> bool {
-        self.changes.files.contains(digest) || self.base.files.contains(digest)
+        self.changes.files.contains(digest) || self.base.sum.files.contains(digest)
     }
 
     pub fn keepers_of(&self, digest: &Digest) -> &[String] {
-        self.changes.kept.get(digest).or_else(|| self.base.kept.get(digest)).map_or(&[], Vec::as_slice)
+        self.changes.kept.get(digest).or_else(|| self.base.sum.kept.get(digest)).map_or(&[], Vec::as_slice)
     }
 
     /// Notes a file that a node has made, and the machine that keeps it if the store does not have it.
@@ -172,23 +172,23 @@ impl<'w> Draft<'w> {
     }
 
     pub fn has_counted(&self, decision: &str) -> bool {
-        self.changes.decisions.contains(decision) || self.base.decisions.contains(decision)
+        self.changes.decisions.contains(decision) || self.base.sum.decisions.contains(decision)
     }
 
     pub fn commit(&self, key: &Digest) -> Option<&String> {
-        self.changes.commits.get(key).or_else(|| self.base.commits.get(key))
+        self.changes.commits.get(key).or_else(|| self.base.sum.commits.get(key))
     }
 
     pub fn made(&self, commit: &str) -> Option<&Made> {
-        self.changes.made.get(commit).or_else(|| self.base.made.get(commit))
+        self.changes.made.get(commit).or_else(|| self.base.sum.made.get(commit))
     }
 
     pub fn has_made_commits(&self) -> bool {
-        !self.changes.made.is_empty() || !self.base.made.is_empty()
+        !self.changes.made.is_empty() || !self.base.sum.made.is_empty()
     }
 
     pub fn tip(&self, workspace: &Digest) -> Option<&String> {
-        self.changes.tips.get(workspace).or_else(|| self.base.tips.get(workspace))
+        self.changes.tips.get(workspace).or_else(|| self.base.sum.tips.get(workspace))
     }
 
     /// An output's value. If its bytes are not at hand this gives null, and the whole draft is later thrown away.

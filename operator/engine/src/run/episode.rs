@@ -20,27 +20,27 @@ type Work<'s> = Vec<(&'s NodeStatus, &'s Shown)>;
 
 impl State {
     /// When it ended.
-    pub fn ended_at(&self) -> Option<Timestamp> {
+    pub fn finished_at(&self) -> Option<Timestamp> {
         self.ledger.outcome.as_ref().map(|outcome| outcome.at)
     }
 
     /// One for each topic that `role` has worked on. Work that did not succeed is the last to be left out.
     pub(crate) fn episodes(&self, role: &str) -> Vec<Episode> {
-        let used = self.memory.roles.get(role).and_then(|it| Some((&it.workflow, it.memory.as_ref()?)));
+        let used = self.sum.memory.roles.get(role).and_then(|it| Some((&it.workflow, it.memory.as_ref()?)));
         let Some(((workflow, memory), end)) = used.zip(self.ledger.outcome.as_ref()) else { return Vec::new() };
         let mut topics = BTreeMap::<_, Work>::new();
-        for (path, shown) in self.memory.shown.iter().filter(|(_, shown)| shown.role == role) {
+        for (path, shown) in self.sum.memory.shown.iter().filter(|(_, shown)| shown.role == role) {
             let has_worked = |node: &&NodeStatus| node.attempts > 0 || node.phase == Phase::Succeeded;
             let Some(node) = self.node(path).filter(has_worked) else { continue };
             let Topic { same, about } =
-                Topic::of(memory, self.inputs.get(path).map_or(&serde_json::Value::Null, |it| it));
+                Topic::of(memory, self.sum.inputs.get(path).map_or(&serde_json::Value::Null, |it| it));
             topics.entry((same, about)).or_default().push((node, shown));
         }
         let mut topics: Vec<_> = topics.into_iter().collect();
         topics.sort_by_cached_key(|(_, work)| work.iter().all(|(node, _)| node.phase == Phase::Succeeded));
 
         let reason = self.ledger.ending.as_ref().map(|ending| ending.reason);
-        let programs = self.instances.iter().filter(|(_, it)| it.history.is_some());
+        let programs = self.sum.instances.iter().filter(|(_, it)| it.history.is_some());
         let programs: BTreeSet<&str> = programs.map(|(path, _)| path.as_str()).collect();
         let episodes = topics.into_iter().take(MAX_EPISODES).map(|((same, about), work)| {
             let iterations: BTreeSet<&str> = work.iter().flat_map(|(node, _)| iterations_around(&node.name)).collect();
@@ -55,7 +55,7 @@ impl State {
                 uid: self.run().uid.clone(),
                 workflow: workflow.clone(),
                 role: role.to_owned(),
-                ended_at: end.at,
+                finished_at: end.at,
                 outcome: outcome(&work, reason),
                 reason,
                 verdict: end.verdict.as_deref().map(excerpt),
@@ -76,7 +76,7 @@ impl State {
             all.extend(
                 by_people.map(|it| (Decider::Person, it.time, &node.name, it.action.to_string(), it.comment.as_ref())),
             );
-            let is_own = self.memory.shown.get(&node.name).is_some_and(|shown| shown.role == role);
+            let is_own = self.sum.memory.shown.get(&node.name).is_some_and(|shown| shown.role == role);
             if let Some((verdict, time)) =
                 node.verdict.as_ref().zip(node.finished_at).filter(|_| node.receipt.is_some() || node.attempts > 0)
             {
@@ -84,7 +84,7 @@ impl State {
                 all.push((by, time, &node.name, verdict.clone(), None));
             }
         }
-        let moves = self.supervision.iter().filter(|it| is_near(&it.node));
+        let moves = self.sum.supervision.iter().filter(|it| is_near(&it.node));
         all.extend(moves.map(|it| (Decider::Supervisor, it.time, &it.node, it.made.clone(), Some(&it.reason))));
 
         all.sort_by_key(|(by, time, ..)| (*by, std::cmp::Reverse(*time)));

@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use macro_rules_attribute::apply;
 use remit_api::{
     CostBasis, FailureClass, NodePath, Phase, Provider, WaitReason, WorkerKind,
-    protocol::{Allowance, Assignment, Executor, ModelCall, Work},
+    protocol::{Allowance, Assignment, Executor, ModelCall},
 };
 
 use super::{Report, instance::Live, slot::Slot};
+use crate::placement::{model_of, worker_of};
 
 /// Something that has happened in a step.
 #[derive(Clone, Debug, PartialEq)]
@@ -110,7 +111,6 @@ pub enum AttemptResult {
 
 /// When an attempt started, and for what kind of work.
 #[apply(stored)]
-#[derive(Default)]
 pub struct Posting {
     /// When it began to wait for an executor.
     pub at: Timestamp,
@@ -124,14 +124,8 @@ pub struct Posting {
 
 impl Posting {
     pub(super) fn of(assignment: &Assignment, at: Timestamp) -> Arc<Self> {
-        let (worker, model) = match &assignment.work {
-            Work::Command(_) => (Some(WorkerKind::Command), None),
-            Work::Model(work) => (Some(WorkerKind::Model), Some(work)),
-            Work::Agent(work) => (Some(work.kind), Some(&work.model)),
-            Work::Http(_) | Work::Publish(_) => (None, None),
-        };
-        let model = model.map(|work| (work.provider, work.model.clone()));
-        Arc::new(Self { at, role: assignment.role.clone(), worker, model })
+        let model = model_of(&assignment.work).map(|work| (work.provider, work.model.clone()));
+        Arc::new(Self { at, role: assignment.role.clone(), worker: worker_of(&assignment.work), model })
     }
 }
 
@@ -156,7 +150,7 @@ impl Facts {
 
 impl Slot<'_, '_> {
     pub(super) fn note_claim(&mut self, live: &Live, executor: &Executor) {
-        let queued = Period { from: self.posting(live).at, to: self.now() };
+        let queued = Period { from: live.posting.at, to: self.now() };
         self.draft.facts.list.push(Fact::Claim { executor: executor.name.clone(), queued });
     }
 
@@ -175,7 +169,7 @@ impl Slot<'_, '_> {
         let end = AttemptEnd {
             node: self.stint(),
             number: self.get().status.attempts,
-            posting: self.posting(live),
+            posting: live.posting.clone(),
             claim: live.holder.as_ref().map(|holder| (holder.name.clone(), live.start_by)),
             ended_at: self.now(),
             result: AttemptResult::default(),
@@ -217,12 +211,6 @@ impl Slot<'_, '_> {
 
     fn stint(&self) -> Stint {
         Stint { path: self.path.clone(), started_at: self.get().status.started_at.unwrap_or(self.now()) }
-    }
-
-    /// An attempt that an earlier release started has none of its own.
-    fn posting(&self, live: &Live) -> Arc<Posting> {
-        let at = live.start_by.min(self.now());
-        live.posting.clone().unwrap_or_else(|| Arc::new(Posting { at, ..Posting::default() }))
     }
 
     fn result(&mut self) -> &mut (AttemptResult, Vec<ModelCall>) {

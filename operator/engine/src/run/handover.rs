@@ -54,14 +54,14 @@ impl Site<'_, '_> {
 
     fn ask_to_take_over(&mut self, assignee: &dyn Assignee, deadline: Option<Timestamp>) -> Result<Progress, Setback> {
         let may_wait = !self.mode().cleaning && !self.answers_question();
-        let Some(Handover { to, .. }) =
+        let Some(Handover { approvers, .. }) =
             assignee.handover().filter(|_| may_wait && !self.slot.draft.has_passed(deadline))
         else {
             return Err(Failure::new(FailureClass::Timeout, "ran past its role's limit, and nobody took over").into());
         };
         let may_skip = !self.is_helper() && self.frame.graph.why_unskippable(self.id).is_none();
         let always = [DecisionAction::Answer, DecisionAction::Retry, DecisionAction::Reject];
-        let approvers = to.clone().or_else(|| self.frame.reviewers());
+        let approvers = approvers.clone().or_else(|| self.frame.reviewers());
         let message = format!("{} to take over, since it ran out of time", describe(approvers.as_ref()));
         self.slot.wait(Waiting {
             actions: always.into_iter().chain(may_skip.then_some(DecisionAction::Skip)).collect(),

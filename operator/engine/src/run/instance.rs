@@ -148,7 +148,7 @@ pub struct Live {
     pub stall: Option<String>,
     pub may_ask: bool,
     pub inquiry: Option<Box<Inquiry>>,
-    pub posting: Option<Arc<Posting>>,
+    pub posting: Arc<Posting>,
 }
 
 /// How far a loop is. Iterations before `next` that are in neither set have ended.
@@ -226,7 +226,7 @@ impl Instance {
             std::mem::take(&mut self.status);
         let withdrawn = || CheckpointStatus {
             reused: false,
-            reason: "its earlier result was reused, and then withdrawn".to_owned(),
+            message: "its earlier result was reused, and then withdrawn".to_owned(),
         };
         let checkpoint = checkpoint.map(|it| if it.reused { withdrawn() } else { it });
         let (phase, skip_reason) = (Phase::Skipped, Some(SkipReason::RunEnded));

@@ -68,18 +68,20 @@ impl Changes {
 impl State {
     /// The roles whose [`Experience`] this run has read.
     pub fn consulted(&self) -> impl Iterator<Item = &str> {
-        self.memory.roles.keys().map(String::as_str)
+        self.sum.memory.roles.keys().map(String::as_str)
     }
 
     /// The earlier run has left an episode of its own, which would otherwise change the input of all that it did well.
     pub(super) fn memory_for_retry(&self) -> Remembered {
         let successes = self
+            .sum
             .memory
             .shown
             .iter()
-            .filter(|(path, _)| self.instances.get(path).is_some_and(|it| it.fingerprint.is_some()));
+            .filter(|(path, _)| self.sum.instances.get(path).is_some_and(|it| it.fingerprint.is_some()));
         let inherited: BTreeMap<_, _> = successes.map(|(path, shown)| (path.clone(), shown.episodes.clone())).collect();
-        let episodes = inherited.values().flatten().filter_map(|it| Some((*it, self.memory.episodes.get(it)?.clone())));
+        let episodes =
+            inherited.values().flatten().filter_map(|it| Some((*it, self.sum.memory.episodes.get(it)?.clone())));
         Remembered { episodes: episodes.collect(), inherited, ..Remembered::default() }
     }
 }
@@ -91,7 +93,7 @@ impl<'w> Site<'_, 'w> {
     pub fn consult(&mut self, role: &str) -> &'w Experience {
         let draft = &mut *self.slot.draft;
         let Some(fetched) = draft.world.experience else { return &NO_EXPERIENCE };
-        if !draft.base.memory.roles.contains_key(role) {
+        if !draft.base.sum.memory.roles.contains_key(role) {
             let new = || Use { workflow: draft.plan.root.name.clone(), memory: None };
             draft.changes.memory.roles.entry(role.to_owned()).or_insert_with(new);
         }
@@ -108,7 +110,7 @@ impl<'w> Site<'_, 'w> {
         let mut digests = Vec::new();
         for episode in experience.comparable(memory, workflow, &self.input(), self.slot.now()) {
             let digest = Digest::of_json(episode);
-            if !self.slot.draft.base.memory.episodes.contains_key(&digest) {
+            if !self.slot.draft.base.sum.memory.episodes.contains_key(&digest) {
                 self.slot.draft.changes.memory.episodes.insert(digest, episode.clone());
             }
             digests.push(digest);
@@ -118,7 +120,7 @@ impl<'w> Site<'_, 'w> {
 
     /// Chooses the episodes that an earlier result must have seen, if it is to be reused.
     pub(super) fn recollect_for_reuse(&mut self, assignee: &dyn Assignee) {
-        let inherited = self.slot.draft.base.memory.inherited.get(&self.slot.path);
+        let inherited = self.slot.draft.base.sum.memory.inherited.get(&self.slot.path);
         match assignee.memory().zip(inherited) {
             Some(((role, memory), episodes)) => self.note_shown(role, memory, episodes.clone()),
             None => self.recollect(assignee),
@@ -129,7 +131,7 @@ impl<'w> Site<'_, 'w> {
         let shown = Shown { role: role.to_owned(), episodes, after: self.slot.get().status.failure.clone() };
         let draft = &mut *self.slot.draft;
         let used = Use { workflow: draft.plan.root.name.clone(), memory: Some(memory.clone()) };
-        if draft.world.experience.is_some() && draft.base.memory.roles.get(role) != Some(&used) {
+        if draft.world.experience.is_some() && draft.base.sum.memory.roles.get(role) != Some(&used) {
             draft.changes.memory.roles.insert(role.to_owned(), used);
         }
         draft.changes.memory.shown.insert(self.slot.path.clone(), shown);
@@ -137,7 +139,7 @@ impl<'w> Site<'_, 'w> {
 
     /// Looks in this step's changes, and then in what the run had before.
     fn remembered<T>(&self, pick: impl Fn(&Remembered) -> Option<&T>) -> Option<&T> {
-        pick(&self.slot.draft.changes.memory).or_else(|| pick(&self.slot.draft.base.memory))
+        pick(&self.slot.draft.changes.memory).or_else(|| pick(&self.slot.draft.base.sum.memory))
     }
 
     /// `None` unless its role has a memory.

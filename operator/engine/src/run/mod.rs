@@ -7,6 +7,7 @@
 mod advance;
 pub(crate) mod allowance;
 pub(crate) mod attempt;
+mod changes;
 mod checkpoint;
 pub(crate) mod decision;
 mod detail;
@@ -14,12 +15,14 @@ mod draft;
 mod episode;
 mod facts;
 mod handover;
+mod history;
 mod instance;
 mod ledger;
 mod lineage;
 mod live;
 mod memory;
 mod message;
+mod pin;
 pub(crate) mod placement;
 mod question;
 mod recovery;
@@ -29,19 +32,21 @@ mod site;
 mod slot;
 mod state;
 mod status;
-mod summary;
+
 pub(crate) mod variables;
 mod window;
 pub(crate) mod workspace;
 
 pub use self::{
     advance::{Need, Step, World, advance},
+    changes::Changes,
     checkpoint::{Checkpoint, Recall},
     facts::{AttemptEnd, AttemptResult, Fact, NodeEnd, Period, Posting, Stint},
+    history::{Sighting, attempts_in},
     message::{Action, Collection, Event, EventWatch, Notice, ObjectWatch, Prospect, Refusal, Report},
     placement::longest_wait,
-    state::{Changes, State},
-    status::{Unpinned, abandoned_status, ended_status, unpinned_status},
+    state::State,
+    status::{Unpinned, abandoned_status, ended_status, observed_at, troubled_status, unpinned_status},
 };
 pub(crate) use self::{
     decision::Ruling,

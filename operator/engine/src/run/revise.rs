@@ -59,8 +59,11 @@ impl State {
     pub(super) fn revisions(&self, plan: &Plan, from: &Selector) -> BTreeMap<NodePath, Instance> {
         let is_kept =
             |path: &NodePath| plan.root.along(path).count() == path.names().count() && !from.reaches(&plan.root, path);
-        let revised =
-            self.instances.iter().filter(|(path, it)| (it.revision.is_some() || it.past.revised > 0) && is_kept(path));
+        let revised = self
+            .sum
+            .instances
+            .iter()
+            .filter(|(path, it)| (it.revision.is_some() || it.past.revised > 0) && is_kept(path));
         let seeds = revised.map(|(path, earlier)| {
             let mut seed = Instance::default();
             seed.reset();

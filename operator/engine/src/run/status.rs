@@ -29,7 +29,7 @@ impl State {
         let outputs_artifact = outputs.and_then(stored_outputs).map(|(artifact, _)| artifact);
         let tops = plan.root.topology.members(None);
         let instances =
-            tops.iter().filter_map(|&id| self.instances.get(&NodePath::default().child(&plan.root.nodes[id].name)));
+            tops.iter().filter_map(|&id| self.sum.instances.get(&NodePath::default().child(&plan.root.nodes[id].name)));
         let (reason, message) = match &ledger.ending {
             Some(ending) => (Some(ending.reason), Some(ending.message.clone())),
             None if ledger.suspended && outcome.is_none() => {
@@ -55,7 +55,7 @@ impl State {
             journal: Some(journal),
             record: None,
             nodes: window::nodes(plan, self),
-            supervision: window::moves(&self.supervision),
+            supervision: window::moves(&self.sum.supervision),
             notify: plan.root.notify.clone(),
             conditions: Vec::new(),
         })
@@ -64,7 +64,7 @@ impl State {
     /// The open instances that do their own waiting or working, those that take a Decision first.
     fn leaves(&self) -> impl Iterator<Item = &Instance> {
         let open = self.ranked.iter().rev().take_while(|(standing, _)| *standing >= Standing::Open);
-        open.filter_map(|(_, path)| self.instances.get(path)).filter(|instance| {
+        open.filter_map(|(_, path)| self.sum.instances.get(path)).filter(|instance| {
             !matches!(instance.activity, Some(Activity::Loop(_) | Activity::Subworkflow | Activity::Calls))
                 && !matches!(instance.stage, Stage::Helped(..))
         })
@@ -166,6 +166,23 @@ pub fn ended_status(
         finished_at: Some(now),
         ..status
     })
+}
+
+/// The status of a run that a fault keeps from moving, unless it says so already.
+pub fn troubled_status(run: &WorkflowRun, cause: &str) -> Option<WorkflowRunStatus> {
+    const TROUBLE: &str = "Remit to get past a fault: ";
+    let status = run.status.clone().unwrap_or_default();
+    let is_shown = status.waiting_for.as_ref().is_some_and(|it| it.starts_with(TROUBLE));
+    (!is_shown).then(|| WorkflowRunStatus { waiting_for: Some(format!("{TROUBLE}{cause}")), ..status })
+}
+
+/// The same status, for `generation`. `kubectl wait` overlooks a condition of an earlier generation.
+pub fn observed_at(generation: Option<i64>, mut status: WorkflowRunStatus) -> WorkflowRunStatus {
+    status.observed_generation = generation;
+    for condition in &mut status.conditions {
+        condition.observed_generation = generation;
+    }
+    status
 }
 
 fn with_conditions(status: WorkflowRunStatus) -> WorkflowRunStatus {

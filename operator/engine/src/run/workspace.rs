@@ -10,8 +10,7 @@ use crate::{
     compile::{Bench, check_secret},
     diagnostic::Field,
     expr::Expr,
-    kinds::Kind,
-    value::web_url,
+    value::{is_commit_id, web_url},
 };
 
 #[derive(Debug)]
@@ -55,8 +54,8 @@ impl Workspace {
         if let Some(secret) = &spec.credentials_ref {
             check_secret(bench.findings(), &at.key("credentialsRef"), &secret.name, None);
         }
-        let api = spec.forge.as_ref().and_then(|forge| forge.api.as_deref());
-        bench.findings().accept(&at.key("forge.api"), api.map(web_url).transpose());
+        let endpoint = spec.forge.as_ref().and_then(|forge| forge.endpoint.as_deref());
+        bench.findings().accept(&at.key("forge.endpoint"), endpoint.map(web_url).transpose());
         let mut over_input = |key: &str, source: Option<&String>| {
             let expr = bench.optional(at, key, source)?;
             let reads_input = expr.demand().fields().all(|(variable, _)| variable == "input");
@@ -127,9 +126,7 @@ impl Site<'_, '_> {
         let reference = reference.or_else(|| spec.reference.clone()).unwrap_or_else(|| "HEAD".to_owned());
         let mut checkout =
             Checkout { trusted_config: spec.trusted_config.clone(), ..plain_checkout(repository, reference) };
-        let is_commit =
-            matches!(checkout.reference.len(), 40 | 64) && checkout.reference.chars().all(|c| c.is_ascii_hexdigit());
-        let named = is_commit.then(|| checkout.reference.to_lowercase());
+        let named = is_commit_id(&checkout.reference).then(|| checkout.reference.to_lowercase());
         checkout.commit = self.slot.draft.commit(&commit_key(&checkout)).cloned().or(named);
         let (key, is_fixed) = (Digest::of_json(&(commit_key(&checkout), mode)), repository_from.is_none());
         let base = with_login(checkout, spec.credentials_ref.as_ref());
@@ -141,7 +138,7 @@ impl Site<'_, '_> {
         let Some(place) = self.place()? else { return Ok(None) };
         let (heads, writable) = (self.heads(&place), writable.filter(|_| place.mode != WorkspaceMode::ReadOnly));
         // To mend a failure, or to make one result of several, may well be to resolve a conflict.
-        let mends = self.is_helper() || matches!(self.node.kind, Kind::Fuse(_));
+        let mends = self.is_helper() || self.node.kind.behaviour().reconciles();
         let resolves = mends && writable.is_some() && heads.len() > 1;
         Ok(Some(Checkout { heads, writable, resolves, ..place.base }))
     }

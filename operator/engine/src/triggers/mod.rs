@@ -13,11 +13,11 @@ mod sources;
 mod tally;
 
 pub(crate) use self::{
-    event::{FIELDS, Facts, TYPES, comes_from, is_welcome},
+    event::{FIELDS, Facts, TYPES, check_type, comes_from, is_welcome},
     schedule::Timetable,
 };
 pub use self::{
-    event::{REMEMBERED_FOR, check_type, emitted, stand_in},
+    event::{REMEMBERED_FOR, emitted, stand_in},
     launch::{Launch, Miss, consider},
     schedule::tick,
     sources::{Delivery, Source},

@@ -159,6 +159,18 @@ fn refuses_a_path_around_a_gate() {
 }
 
 #[test]
+fn refuses_a_wait_that_nobody_could_end() {
+    table(
+        "
+        topUp: {approvers: {}} => topUp.approvers: names no user
+        deadLetter: {reviewers: {groups: []}} => deadLetter.reviewers: names no user
+        topUp: {}, deadLetter: {reviewers: {users: [ann]}} =>
+        ",
+        |fields| findings(&format!("{{{fields}, nodes: [{{name: a, task: {{command: [x]}}}}]}}")),
+    );
+}
+
+#[test]
 fn refuses_an_envelope_that_the_cheapest_path_cannot_fit() {
     let four = "{name: l, loop: {count: 4}}, {name: a, inside: l, TASK}";
     table(
@@ -270,7 +282,7 @@ fn refuses_a_broken_role() {
         {worker: {type: codex, model: m, login: true, apiKeyRef: {name: k}}} => has login and apiKeyRef
         {worker: {type: model, model: m}, outputs: [{name: d, kind: directory}]} => without the tool `edit`
         {worker: {type: model, model: m}, outputs: [{name: d, kind: directory}], permissions: {tools: {allow: [edit]}}} =>
-        {escalation: {after: 1h, to: {}}} => escalation.to: names no user
+        {escalation: {after: 1h, approvers: {}}} => escalation.approvers: names no user
         ",
         |role| check_role("role", &yaml(role)).iter().map(ToString::to_string).collect(),
     );

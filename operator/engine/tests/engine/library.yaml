@@ -26,7 +26,7 @@ roles:
   slow:
     outputs: [{name: count, kind: json, schema: {type: integer}}]
     verdicts: [{name: DONE}]
-    escalation: {after: 20m, to: {groups: [leads]}, timeout: 1d}
+    escalation: {after: 20m, approvers: {groups: [leads]}, timeout: 1d}
     worker: {type: command, command: [toil]}
   operator:
     permissions: {cluster: [{resources: [pods], verbs: [list]}]}

@@ -69,7 +69,7 @@ fn comparable_episodes_come_closest_first_and_no_more_than_asked() {
         ("{episodes: 1, same: [repo], about: [title]}", "Large baskets", "run"),
         ("{episodes: 10, about: [title]}", "支付超时", "run-0004"),
         ("{episodes: 10, about: [title]}", "Nothing alike", ""),
-        ("{episodes: 10, within: 2m}", "Anything", "run-0004 run-0003"),
+        ("{episodes: 10, maxAge: 2m}", "Anything", "run-0004 run-0003"),
     ];
     for (memory, title, expected) in cases {
         let library = alone(memory);
@@ -162,7 +162,7 @@ fn an_episode_holds_decisions_and_failures_but_no_person_credential_or_other_inp
 
     let next = sim.then(&library, INPUT);
     let expected = json!({
-        "run": "run", "workflow": "main", "endedAt": "2030-01-01T00:00:02Z", "outcome": "Succeeded",
+        "run": "run", "workflow": "main", "finishedAt": "2030-01-01T00:00:02Z", "outcome": "Succeeded",
         "about": {"title": "Checkout times out"},
         "decisions": [
             {"node": "fix", "by": "Person", "choice": "Retry"},
@@ -281,7 +281,7 @@ fn a_wrong_memory_is_refused_by_field() {
     let cases = [
         ("{episodes: 0}", "spec.memory.episodes", "from 1 to 10"),
         ("{episodes: 11}", "spec.memory.episodes", "from 1 to 10"),
-        ("{episodes: 1, within: 0s}", "spec.memory.within", "more than 0s"),
+        ("{episodes: 1, maxAge: 0s}", "spec.memory.maxAge", "more than 0s"),
         ("{episodes: 1, about: [titel]}", "spec.memory.about[0]", "not among the role's inputs"),
         ("{episodes: 1, same: [repo, repo, repo, repo, repo]}", "spec.memory.same", "at most 4"),
     ];

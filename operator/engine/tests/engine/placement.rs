@@ -77,7 +77,7 @@ fn a_program_goes_to_a_machine_that_serves_its_version_or_allows_its_command() {
     ] {
         check("", Some(&machine(fields, grants)), &format!("program: {{{program}}}"), expected);
     }
-    check("pool: {maximum: 1}", None, "program: {version: '1'}", "only a machine can serve a program");
+    check("pool: {maxPods: 1}", None, "program: {version: '1'}", "only a machine can serve a program");
 }
 
 #[test]
@@ -97,8 +97,8 @@ fn the_owners_policy_bounds_all_that_an_attempt_names() {
         ("", "TASK, placement: {runner: {folders: [data]}}", "has no data in `folders`"),
         ("", "CODEX, login: true}}", "`login`"),
         ("", "CODEX}, permissions: {unconfined: true, egress: {allow: ['*']}}}", "`unconfined`"),
-        ("", "effect: {push: {branch: b}}", "`publish`"),
-        ("publish: true", "effect: {POST}", "has no example.com in `hosts`"),
+        ("", "effect: {push: {branch: b}}", "`effects`"),
+        ("effects: true", "effect: {POST}", "has no example.com in `hosts`"),
         ("", "CODEX, apiKeyRef: {name: keys, key: K}}}", "has no keys/K in `keys`"),
         ("keys: [keys/K]", "CODEX, apiKeyRef: {name: keys, key: K}}}", ""),
         ("keys: [keys/K]", "CODEX, apiKeyRef: {name: keys, key: K}, endpoint: 'https://a.example'}}", "in `hosts`"),
@@ -149,7 +149,7 @@ fn a_pool_fits_only_with_the_attempts_very_image_and_secrets() {
         (key, "TASK", "hold the secret keys/K"),
         ("", "task: {command: [work], outputs: [{name: o, kind: file, keep: true}]}", "need a machine"),
     ] {
-        check(&format!("pool: {{maximum: 1, template: {{{template}}}}}"), None, node, expected);
+        check(&format!("pool: {{maxPods: 1, template: {{{template}}}}}"), None, node, expected);
     }
 }
 

@@ -243,7 +243,7 @@ fn credentials_go_only_to_a_repository_and_a_forge_that_the_author_allows() {
             || {
                 let Work::Publish(work) = sim.job("e").work else { panic!("it publishes nothing") };
                 assert_eq!(json!(work.action), yaml::<Value>("commentOnIssue: {number: 7, body: Done.}"));
-                work.forge.unwrap().api.unwrap()
+                work.forge.unwrap().endpoint.unwrap()
             },
             |failure| failure.message,
         );

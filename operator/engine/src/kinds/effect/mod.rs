@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use self::{http::Http, pin::Pin, publish::Publish};
-use super::Behaviour;
+use super::{Behaviour, logic};
 use crate::{
     compile::{Bench, check_secret},
     diagnostic::Field,
@@ -24,7 +24,7 @@ use crate::{
 
 #[derive(Debug)]
 pub struct Effect {
-    pub requires: Vec<usize>,
+    requires: Vec<usize>,
     deed: Deed,
 }
 
@@ -54,10 +54,6 @@ impl AllowedHosts {
         }
         Err(Failure::new(FailureClass::Permission, format!("{} is not among the allowedHosts", url.authority())))
     }
-}
-
-fn logic(cause: impl AsRef<str>) -> Failure {
-    Failure::new(FailureClass::Logic, cause)
 }
 
 impl Effect {

@@ -191,9 +191,9 @@ impl Publish {
                 return Err(logic(format!("give the workspace a `forge`, to say what {} is", url.authority())));
             }
         };
-        let api = forge.and_then(|forge| forge.api.clone()).unwrap_or_else(|| usual_api(kind, &url));
-        permit(&web_url(&api).map_err(|cause| logic(format!("the forge's API {cause}")))?)?;
-        Ok(Some(Forge { kind, api: Some(api) }))
+        let endpoint = forge.and_then(|forge| forge.endpoint.clone()).unwrap_or_else(|| usual_api(kind, &url));
+        permit(&web_url(&endpoint).map_err(|cause| logic(format!("the forge's API {cause}")))?)?;
+        Ok(Some(Forge { kind, endpoint: Some(endpoint) }))
     }
 }
 

@@ -4,7 +4,12 @@ use remit_api::{Failure, FailureClass, Node, OnFailure};
 use serde_json::{Map, Value};
 
 use super::calls::CallKind;
-use crate::{compile::Bench, diagnostic::Field, kinds::Kind, run::Site};
+use crate::{
+    compile::{Bench, required_inputs},
+    diagnostic::Field,
+    kinds::Kind,
+    run::Site,
+};
 
 /// Checks a node that is inside a program.
 pub fn check_member(bench: &mut Bench, at: &Field, spec: &Node, kind: &Kind) {
@@ -30,9 +35,8 @@ impl Site<'_, '_> {
         let Some(Value::Object(mut input)) = self.frame.call_input(self.slot.draft) else { return Ok(with) };
         input.extend(with);
         let role = self.node.kind.behaviour().staff().and_then(|staff| staff.role.as_ref());
-        let mut required = role.iter().flat_map(|role| &role.inputs).filter(|it| it.required != Some(false));
-        if let Some(missing) = required.find(|it| !input.contains_key(&it.name)) {
-            let cause = format!("its role needs the input {:?}, which the call does not give", missing.name);
+        if let Some(missing) = role.and_then(|role| required_inputs(role).find(|name| !input.contains_key(*name))) {
+            let cause = format!("its role needs the input {missing:?}, which the call does not give");
             return Err(Failure::new(FailureClass::Contract, cause));
         }
         Ok(input)

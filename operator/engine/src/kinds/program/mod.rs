@@ -18,10 +18,10 @@ pub use self::{
     calls::{History, Likeness, Turn},
     members::check_member,
 };
-use super::Behaviour;
+use super::{Behaviour, logic};
 use crate::{
     charter::{Charter, Setting},
-    compile::{Bench, check_command, check_environment},
+    compile::{Bench, check_command, check_environment, spelling},
     diagnostic::Field,
     plan::Summary,
     run::{
@@ -47,10 +47,6 @@ pub struct Program {
     keep: bool,
 }
 
-fn logic(cause: impl AsRef<str>) -> Failure {
-    Failure::new(FailureClass::Logic, cause)
-}
-
 impl Program {
     pub fn compile(bench: &mut Bench, at: &Field, spec: &remit_api::Program) -> Option<Self> {
         let remit_api::Program { name, version, command, image, env, output_schema, keep } = spec.clone();
@@ -64,8 +60,9 @@ impl Program {
         } else {
             check_command(bench.findings(), at, &command, &env, &[]);
         }
-        let output_schema = output_schema.map(|schema| Schema::new(&schema).map(Box::new)).transpose();
-        let output_schema = bench.findings().accept(&at.key("outputSchema"), output_schema)?;
+        let output_schema =
+            spelling::schema(bench.findings(), &at.key("outputSchema"), output_schema.as_deref(), Schema::new)?
+                .map(Box::new);
         let name = name.unwrap_or(bench.spec()?.name.clone());
         Some(Self { name, version, command, image, env, output_schema, keep })
     }

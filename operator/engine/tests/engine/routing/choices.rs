@@ -62,7 +62,7 @@ fn the_snapshots_age_is_shown_and_one_that_is_too_old_does_not_count() {
             let sim = Sim::new(&workflow("maxAge: 30d, fallback: c", taken, "a 10/20, b 19/20, c 5/20", NODE));
             let it = route(&sim, "work");
             let (candidate, days) = (it.candidate.unwrap(), it.snapshot_age_days.unwrap());
-            format!("{candidate}, {days} days, fallback {}: {}", it.fallback, it.reason)
+            format!("{candidate}, {days} days, fallback {}: {}", it.fallback, it.message)
         },
     );
 }
@@ -84,7 +84,7 @@ fn an_explicit_choice_wins_over_evidence_and_trials() {
             let (node, run) = row.split_once('|').unwrap();
             let node = format!("{{name: work, agent: {{role: idle, {node}}}}}");
             let sim = Sim::with(&workflow("trialPercent: 50", "2029-12-20", B_IS_BETTER, &node), run.trim());
-            format!("{} is {}: {}", model(&sim, "work"), gist(&sim, "work"), route(&sim, "work").reason)
+            format!("{} is {}: {}", model(&sim, "work"), gist(&sim, "work"), route(&sim, "work").message)
         },
     );
     let plain = |node| workflow("policy: Balanced", "2029-12-20", B_IS_BETTER, node);
