@@ -35,7 +35,7 @@ fn an_editor_drafts_a_workflow_and_their_agent_runs_it_up_to_its_gate() {
     project.find("it").reaches(remit_api::Phase::AwaitingApproval);
     assert_has(&agent.call("get_run", &json!({"run": "it", "wait": 50})).unwrap(), &["AwaitingApproval", "review"]);
     assert_has(&agent.call("logs", &json!({"run": "it"})).unwrap(), &["write | writing"]);
-    assert_eq!(agent.call("outputs", &json!({"run": "it", "node": "write", "output": "note"})).unwrap(), "Faster");
+    assert_eq!(agent.call("artifacts", &json!({"run": "it", "node": "write", "output": "note"})).unwrap(), "Faster");
     assert_eq!(project.admin.get("decisions")["items"], json!([]));
 
     let mut onlooker = Client::start(viewer.remit_command(&["mcp"]));

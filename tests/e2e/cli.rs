@@ -27,7 +27,7 @@ fn submit_waits_for_the_result_and_a_viewer_reads_all_of_it() {
 
     project.await_no_pods();
     assert_has(&viewer.remit(&["get"]).ok(), &["hi", "greeting", "Succeeded", "1/1"]);
-    assert_has(&viewer.remit(&["get", "hi", "--all"]).ok(), &["greet", "Succeeded", "hello"]);
+    assert_has(&viewer.remit(&["get", "hi", "--all-nodes"]).ok(), &["greet", "Succeeded", "hello"]);
     assert_has(&viewer.remit(&["logs", "hi"]).ok(), &["greet | started\n", "greet | careful\n"]);
     assert_has(&viewer.remit(&["artifacts", "hi"]).ok(), &["greet", "word", "sha256:2cf24dba5fb0a30e"]);
     assert_eq!(viewer.remit(&["artifacts", "hi", "greet", "word"]).ok(), "hello");
@@ -124,6 +124,13 @@ fn submit_exits_2_for_bad_input_and_1_for_a_failure() {
         .remit(&["submit", "doomed", "--wait", "--input", r#"{"size": "big"}"#])
         .exits(2)
         .refused(&["size", "integer"]);
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("input.yaml");
+    for (input, code, said) in [("size: big", 2, "integer"), ("sise: 1", 0, "\"size\"")] {
+        fs::write(&file, format!("# From the ticket.\n{input}\n")).unwrap();
+        let submitted = admin.remit(&["submit", "doomed", "--input-file", file.to_str().unwrap()]).exits(code);
+        assert_has(&submitted.stderr, &["input.yaml:2:1", said]);
+    }
     admin.remit(&["submit", "doomed", "--wait", "--name", "sad"]).exits(1).refused(&["no luck"]);
     assert_has(&admin.remit(&["explain", "sad"]).ok(), &["Logic", "no luck", "remit retry sad"]);
 }

@@ -46,6 +46,6 @@ fn episodes_stay_in_their_namespace_and_an_editor_but_no_viewer_can_forget_them(
     assert!(!listed().contains("first@"));
     let key = public_key(&project);
     for run in ["first", "second"] {
-        viewer.remit(&["verify", run, "--key", &key]).ok();
+        viewer.remit(&["verify", run, "--public-key", &key]).ok();
     }
 }

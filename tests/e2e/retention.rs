@@ -82,10 +82,10 @@ fn deleted_runs_are_read_exported_and_verified_though_their_name_is_taken() {
         assert_eq!(viewer.remit(&["get", name, "-o", "json"]).json()["status"]["usage"]["nodeExecutions"], 1);
         assert_has(&viewer.remit(&["logs", name]).ok(), &[word]);
         assert_has(&viewer.remit(&["artifacts", name, "greet", "said"]).ok(), &[word]);
-        assert_has(&viewer.remit(&["verify", name, "--key", &key]).ok(), &["1 receipt, 1 artifact and 1 log"]);
+        assert_has(&viewer.remit(&["verify", name, "--public-key", &key]).ok(), &["1 receipt, 1 artifact and 1 log"]);
         let bundle = folder.path().join(word).display().to_string();
         viewer.remit(&["export", name, "--to", &bundle]).ok();
-        viewer.remit(&["verify", &bundle, "--key", &key]).ok();
+        viewer.remit(&["verify", &bundle, "--public-key", &key]).ok();
     }
 
     // The right to one name opens no run of another, even to someone who knows its UID.
@@ -137,7 +137,10 @@ fn old_runs_are_deleted_or_compacted_and_the_store_keeps_only_what_is_needed() {
     lead.create(&live.decision("gate", "Approve")).ok();
     let key = public_key(&project);
     for name in ["plain", "newest", "live"] {
-        assert_has(&project.admin.remit(&["verify", name, "--key", &key]).ok(), &["1 receipt, 1 artifact and 1 log"]);
+        assert_has(
+            &project.admin.remit(&["verify", name, "--public-key", &key]).ok(),
+            &["1 receipt, 1 artifact and 1 log"],
+        );
     }
     assert_eq!(project.witness.visits().len(), 5);
 }
@@ -174,9 +177,9 @@ fn after_a_restore_no_run_starts_again_and_a_retry_finishes_the_live_one() {
 
     done.reaches(Phase::Succeeded);
     assert_has(&admin.remit(&["logs", "done"]).ok(), &["done"]);
-    admin.remit(&["verify", "done", "--key", &public_key(&project)]).ok();
+    admin.remit(&["verify", "done", "--public-key", &public_key(&project)]).ok();
     assert_eq!(live.reaches(Phase::Failed).reason, Some(RunReason::Restored));
-    admin.remit(&["retry", "live", "--name", "again", "--no-wait"]).ok();
+    admin.remit(&["retry", "live", "--name", "again"]).ok();
     project.find("again").reaches(Phase::AwaitingApproval);
     assert_eq!(project.witness.visits(), ["greet", "greet"]);
 }

@@ -29,7 +29,7 @@ fn a_retry_reuses_finished_work_but_never_an_approval() {
     first.reaches(Phase::Failed);
 
     project.workflow("build", &BUILD.replace("WORD", "made"));
-    let retried = eve.remit(&["retry", "build", "--name", "mended"]).exits(3);
+    let retried = eve.remit(&["retry", "build", "--name", "mended", "--wait"]).exits(3);
     assert_has(&retried.stderr, &["REUSED", "its receipt verifies"]);
     ann.remit(&["approve", "mended"]).ok();
     let status = project.find("mended").reaches(Phase::Succeeded);
@@ -37,7 +37,7 @@ fn a_retry_reuses_finished_work_but_never_an_approval() {
     assert_eq!(reused, [true, false]);
     assert_eq!(project.witness.visits(), ["check", "check", "make"]);
 
-    let redone = eve.remit(&["retry", "mended", "--from", "make"]).exits(3);
+    let redone = eve.remit(&["retry", "mended", "--from", "make", "--wait"]).exits(3);
     assert_has(&redone.stderr, &["the retry starts at or before it"]);
     assert_eq!(project.witness.visits(), ["check", "check", "make", "make"]);
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{Conflict, Error, Id, Kind, Side, Spec, merge, opinions};
 
 /// The label with the version of the catalog that a copy is of.
-pub const VERSION_LABEL: &str = "remit.dev/catalog-version";
+const VERSION_LABEL: &str = "remit.dev/catalog-version";
 const PRESET_LABEL: &str = "remit.dev/preset";
 /// [`FORMAT`], then JSON in base64, which a search and replace or a substitution of variables passes over.
 const ORIGINAL: &str = "remit.dev/catalog-original";

@@ -2,6 +2,8 @@
 //!
 //! A copy remembers its [`Original`] in an annotation. So any later release can tell the team's edits from the
 //! catalog's changes, and merge the two, wherever the copy is kept.
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
 mod copy;
 mod merge;
@@ -11,7 +13,7 @@ mod spec;
 mod survey;
 
 pub use self::{
-    copy::{Copied, Object, Original, Upgrade, VERSION_LABEL},
+    copy::{Copied, Object, Original, Upgrade},
     merge::{Conflict, Side, merge},
     opinions::Amendment,
     presets::{PRESETS, Preset, version},

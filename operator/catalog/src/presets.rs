@@ -17,7 +17,8 @@ pub struct Preset {
     pub name: &'static str,
     /// Its manual, in Markdown.
     pub readme: &'static str,
-    files: &'static [&'static str],
+    /// Its manifests, as they are written.
+    pub files: &'static [&'static str],
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,6 @@
 //! Finding the user's cluster.
 
-use std::{ops::Deref, path::PathBuf};
+use std::{ffi::OsString, ops::Deref, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use kube::{
@@ -65,6 +65,24 @@ impl ClusterArgs {
         };
         config.map_err(|error| anyhow!("{error}"))
     }
+}
+
+/// Turns `remit -n web get` into `remit get -n web`. As global flags, commands with no cluster would accept them too.
+pub fn flags_last(mut words: Vec<OsString>) -> Vec<OsString> {
+    const JOINED: [&str; 4] = ["-n", "--namespace=", "--context=", "--kubeconfig="];
+    let mut command = 1;
+    while let Some(word) = words.get(command).and_then(|word| word.to_str()) {
+        command += match word {
+            "-n" | "--namespace" | "--context" | "--kubeconfig" => 2,
+            _ if JOINED.iter().any(|flag| word.starts_with(flag)) => 1,
+            _ => break,
+        };
+    }
+    let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    if command < end {
+        words[1..end].rotate_left(command - 1);
+    }
+    words
 }
 
 /// One namespace of one cluster, and how the user named it.

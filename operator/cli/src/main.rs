@@ -3,6 +3,8 @@
 mod cluster;
 mod commands;
 mod local;
+#[cfg(test)]
+mod manual;
 mod site;
 mod ui;
 
@@ -13,10 +15,13 @@ use remit_client::{manifest, waits};
 
 use crate::{commands::Command, manifest::Problems};
 
+const AFTER_HELP: &str = "\
+Runs on this machine are kept in $REMIT_HOME [default: $XDG_STATE_HOME/remit, or ~/.local/state/remit].
+Exit codes: 0 succeeded, 1 failed or cancelled, 2 invalid or refused, 3 waiting for a person.";
+
 /// Runs teams of AI agents, on Kubernetes or with no cluster.
 #[derive(Parser)]
-#[command(name = "remit", version)]
-#[command(after_help = "Exit codes: 0 succeeded, 1 failed or cancelled, 2 invalid or refused, 3 waiting for a person.")]
+#[command(name = "remit", version, after_help = AFTER_HELP)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,7 +40,7 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    remit_runner::policy::confine_if_asked().unwrap_or_else(run)
+    remit_runner::confine_if_asked().unwrap_or_else(run)
 }
 
 #[tokio::main]
@@ -43,7 +48,8 @@ async fn run() -> ExitCode {
     // This fails only if a provider is there already.
     #[allow(deprecated, reason = "ring is the one provider that every dependency is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let exit = Box::pin(Cli::parse().command.execute()).await.unwrap_or_else(|error| complain(&error));
+    let cli = Cli::parse_from(cluster::flags_last(std::env::args_os().collect()));
+    let exit = Box::pin(cli.command.execute()).await.unwrap_or_else(|error| complain(&error));
     ExitCode::from(exit as u8)
 }
 

@@ -3,7 +3,7 @@
 pub mod tree;
 
 use anyhow::{Context, Result};
-use remit_api::{Approval, Delay, Fuse, Join, JoinMode, Loop, Node, OnFailure, Wait, clip};
+use remit_api::{Approval, Delay, Effect, Fuse, Join, JoinMode, Loop, Node, OnFailure, Wait, clip};
 use remit_engine::{Edge, EdgeKind, Outline, Plan};
 
 use crate::text;
@@ -157,7 +157,7 @@ fn subject(node: &Node) -> Option<String> {
         Node { subworkflow: Some(call), .. } => Some(call.workflow.clone()),
         Node { program: Some(program), .. } => Some(format!("version {}", program.version)),
         Node { branch: Some(branch), .. } => branch.judge.as_ref().map(|judge| format!("by {judge}")),
-        Node { effect: Some(effect), .. } => Some(format!("on {}", effect.allowed_hosts.join(", "))),
+        Node { effect: Some(effect), .. } => Some(action(effect)),
         Node { repeat: Some(repeat), .. } => extent(repeat),
         Node { approval: Some(gate), .. } => approvers(gate),
         Node { join: Some(Join { quorum: Some(quorum), .. }), .. } => Some(format!("Quorum of {quorum}")),
@@ -169,6 +169,18 @@ fn subject(node: &Node) -> Option<String> {
         Node { wait: Some(Wait { object: Some(object), .. }), .. } => Some(format!("for {}", object.kind)),
         Node { wait: Some(_), .. } => Some("for a signal".to_owned()),
         _ => None,
+    }
+}
+
+fn action(effect: &Effect) -> String {
+    match effect {
+        Effect { push: Some(push), .. } => format!("pushing {}", push.branch.as_deref().unwrap_or("a branch")),
+        Effect { pull_request: Some(_), .. } => "opening a pull request".to_owned(),
+        Effect { comment: Some(_), .. } => "posting a comment".to_owned(),
+        Effect { checks: Some(_), .. } => "reading checks".to_owned(),
+        Effect { merge: Some(_), .. } => "merging".to_owned(),
+        Effect { pin: Some(_), .. } => "pinning a version".to_owned(),
+        _ => format!("on {}", effect.allowed_hosts.join(", ")),
     }
 }
 

@@ -1,9 +1,19 @@
 //! Describing a new run.
 
+use std::collections::BTreeSet;
+
 use kube::ResourceExt as _;
 use remit_api::{RetryOf, WorkflowRun, WorkflowRunSpec};
+use remit_engine::Library;
 
 use crate::manifest::name_prefix;
+
+/// The workflows that are no other's subworkflow.
+pub fn roots(library: &Library) -> Vec<&str> {
+    let nodes = library.workflows.values().flat_map(|workflow| &workflow.nodes);
+    let used: BTreeSet<_> = nodes.filter_map(|node| Some(&node.subworkflow.as_ref()?.workflow)).collect();
+    library.workflows.keys().filter(|name| !used.contains(name)).map(String::as_str).collect()
+}
 
 /// A run whose name is yet to be generated.
 pub fn unnamed(spec: WorkflowRunSpec) -> WorkflowRun {

@@ -74,7 +74,7 @@ impl Soak<'_> {
     fn findings(&self, waves: &[Wave]) -> Vec<String> {
         let key = public_key(self.project);
         let finding = |Order { name, .. }: &Order| {
-            let outcome = self.project.admin.remit(&["verify", name, "--key", &key]);
+            let outcome = self.project.admin.remit(&["verify", name, "--public-key", &key]);
             (outcome.code != Some(0)).then(|| format!("{name}: does not verify: {}{}", outcome.stdout, outcome.stderr))
         };
         waves.iter().flat_map(|wave| [&wave.victim, &wave.reporter]).filter_map(finding).collect()

@@ -4,17 +4,14 @@ use anyhow::{Result, bail, ensure};
 use kube::ResourceExt;
 use remit_api::WorkflowRun;
 
-use super::{drive::drive, submit};
+use super::{drive::drive, follow};
 use crate::{
     Exit,
-    local::{Home, Lock, Session},
-    site::{POLL, Site, SiteArgs},
+    local::{self, Home},
+    site::{Site, SiteArgs},
     ui::{self, Format, FormatArgs, report},
     waits,
 };
-
-/// How many times to try for a lock that another command may hold for a moment.
-const LOCK_TRIES: u32 = 5;
 
 #[derive(clap::Args)]
 pub struct Cancel {
@@ -70,11 +67,17 @@ pub struct Resume {
 
 impl Resume {
     pub async fn execute(mut self) -> Result<Exit> {
-        self.site.local |= !self.site.cluster.any_given() && Home::holds(&self.run);
-        let (site, mut run) = self.site.find(&self.run).await?;
+        let is_unsaid = !self.site.local && !self.site.cluster.any_given();
+        self.site.local |= is_unsaid && Home::holds(&self.run);
+        let (site, mut run) = match self.site.find(&self.run).await {
+            Err(error) if is_unsaid && !self.site.local => {
+                bail!("there is no run named {} on this machine, and {error:#}", self.run)
+            }
+            found => found?,
+        };
         match &site {
             _ if waits::phase(&run).is_finished() => {}
-            Site::Local(home) => run = drive(Session::resume(home, lock(home, &self.run).await?).await?).await?,
+            Site::Local(home) => run = drive(local::resume(home, &self.run).await?).await?,
             Site::Cluster(cluster) => {
                 cluster.set(&self.run, "suspend", false).await?;
                 if !self.wait {
@@ -84,21 +87,11 @@ impl Resume {
                     }
                     return Ok(Exit::Success);
                 }
-                run = submit::follow(&site, &run, |run| waits::needs_person(run, true)).await?;
+                run = follow::to_rest(&site, &run).await?;
             }
         }
         report::conclude(&site, &run, self.output.format).await
     }
-}
-
-pub async fn lock(home: &Home, name: &str) -> Result<Lock> {
-    for _ in 0..LOCK_TRIES {
-        if let Some(lock) = home.folder(name)?.try_lock()? {
-            return Ok(lock);
-        }
-        tokio::time::sleep(POLL).await;
-    }
-    bail!("another process is driving {name}; follow it with `{} watch {name} --local`", ui::program())
 }
 
 pub fn ensure_unfinished(run: &WorkflowRun) -> Result<()> {

@@ -16,14 +16,14 @@ pub struct Target {
     run: String,
     /// The waiting node, such as review or each[2].review [default: the only one]
     node: Option<NodePath>,
-    /// Why
+    /// Why, for the record and for whoever does the work again
     #[arg(long, value_name = "TEXT")]
     comment: Option<String>,
     /// The evidence that you saw; the Decision is refused if the node's is another [default: the node's]
     #[arg(long, value_name = "DIGEST")]
     evidence: Option<Digest>,
     /// The name to record, with --local [default: $USER]
-    #[arg(long = "as", value_name = "NAME", requires = "local")]
+    #[arg(long = "by", value_name = "NAME", requires = "local")]
     author: Option<String>,
     #[command(flatten)]
     site: SiteArgs,

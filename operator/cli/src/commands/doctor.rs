@@ -10,7 +10,7 @@ use remit_client::cluster::{Cluster, refusal};
 use remit_runner::daemon::{Finding, Health, examine_machine};
 use tokio::time::timeout;
 
-use crate::{Exit, local::Home, site::SiteArgs, ui};
+use crate::{Exit, cluster::ClusterArgs, local::Home, ui};
 
 /// The chart's `kubeVersion`.
 const OLDEST_MINOR: u32 = 30;
@@ -25,8 +25,11 @@ const RIGHTS: [(&str, &str, &str); 4] = [
 
 #[derive(clap::Args)]
 pub struct Doctor {
+    /// Check only this machine
+    #[arg(long, conflicts_with_all = ["namespace", "context", "kubeconfig"])]
+    local: bool,
     #[command(flatten)]
-    site: SiteArgs,
+    cluster: ClusterArgs,
 }
 
 struct Report(Vec<Finding>);
@@ -35,10 +38,10 @@ impl Doctor {
     pub async fn execute(self) -> Result<Exit> {
         let mut report = Report(examine_machine().await);
         report.check("state", None, async { state() }).await;
-        if !self.site.local {
-            match self.site.cluster.connect().await {
+        if !self.local {
+            match self.cluster.connect().await {
                 Ok(cluster) => report.cluster(&cluster).await.unwrap_or_default(),
-                Err(error) if self.site.cluster.any_given() => report.add("cluster", Health::Bad, error, None),
+                Err(error) if self.cluster.any_given() => report.add("cluster", Health::Bad, error, None),
                 // Its causes are long, and only of use to someone who expects a cluster.
                 Err(error) => report.add("cluster", Health::Doubtful, error.to_string(), Some(NO_CLUSTER)),
             }

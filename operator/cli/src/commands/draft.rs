@@ -15,7 +15,7 @@ use remit_client::drafting::{self, Judgement, MAX_ROUNDS, Proposal, Request};
 use uuid::Uuid;
 
 use self::{rounds::Rounds, worker::WorkerArgs};
-use super::{catalog::Target, start};
+use super::{DEFAULT_FOLDER, catalog::Target, start};
 use crate::{
     Exit,
     cluster::ClusterArgs,
@@ -25,21 +25,19 @@ use crate::{
     waits,
 };
 
-const DEFAULT_FOLDER: &str = "workflows";
-
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("subject").args(["goal", "repo", "resume"]).multiple(true).required(true))]
+#[command(group = clap::ArgGroup::new("subject").args(["goal", "repository", "resume"]).multiple(true).required(true))]
 pub struct Draft {
     /// What the workflow is to achieve
     goal: Option<String>,
     /// Also read this git repository, and propose opinions that fit the catalog's roles to it
     #[arg(long, value_name = "DIR")]
-    repo: Option<PathBuf>,
+    repository: Option<PathBuf>,
     /// Go on with an earlier draft, or show it again
-    #[arg(long, value_name = "RUN", value_parser = start::name, conflicts_with_all = ["goal", "repo"])]
+    #[arg(long, value_name = "RUN", value_parser = start::name, conflicts_with_all = ["goal", "repository"])]
     resume: Option<String>,
     /// Save the draft that you have seen, without asking
-    #[arg(short, long, conflicts_with_all = ["goal", "repo", "worker", "model", "endpoint", "login"])]
+    #[arg(short, long, conflicts_with_all = ["goal", "repository", "worker", "model", "endpoint", "login"])]
     yes: bool,
     /// Write the manifests to standard output, and save nothing
     #[arg(long, conflicts_with = "yes")]
@@ -60,12 +58,13 @@ impl Draft {
             Some(folder) => (Site::Local(Home::locate()?), Target::folder(folder)?),
             None => (Site::Cluster(self.cluster.connect().await?), Target::namespace(&self.cluster).await?),
         };
-        let rounds = Rounds { site: &site, target: &target, folder: folder.as_deref(), worker: &self.worker };
+        let is_named = self.dir.is_some() || folder.is_none();
+        let rounds = Rounds { site: &site, target: &target, folder: folder.as_deref(), is_named, worker: &self.worker };
         let mut run = match &self.resume {
             Some(name) if self.yes => return self.save_seen(&rounds, name).await,
             Some(name) => Box::pin(rounds.resume(name)).await?,
             None => {
-                let repository = self.repo.as_deref().map(repository::sample).transpose()?;
+                let repository = self.repository.as_deref().map(repository::sample).transpose()?;
                 let request = Request { goal: self.goal.clone().unwrap_or_default(), repository };
                 let id = Uuid::new_v4().simple().to_string();
                 Box::pin(rounds.play(drafting::first_round(request, &target.holdings, &id)?)).await?

@@ -90,7 +90,7 @@ impl Attendant {
         for (node, waiting) in waits::open(run).filter(|(node, _)| waits::is_question(node)) {
             if node.evidence_digest.is_some_and(|evidence| self.announced.insert(evidence)) {
                 let (name, path) = (run.name_any(), ui::shell_word(node.name.as_str()));
-                let command = format!("remit decide {name} {path} --local --action answer --value TEXT");
+                let command = format!("{} decide {name} {path} --local --action answer --value TEXT", ui::program());
                 self.progress.say(&format!("{}\nTo answer:\n  {command}", report::question(node, waiting)));
             }
         }

@@ -19,25 +19,28 @@ mod text;
 mod trial;
 
 use std::{
+    cell::RefCell,
+    collections::BTreeMap,
     fs,
+    future::ready,
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
-use futures::{StreamExt, TryStreamExt, stream};
+use anyhow::{Context, Result, ensure};
+use futures::{StreamExt, stream};
 use jiff::Timestamp;
 use tokio_util::sync::CancellationToken;
 
 use self::{
     measures::Verdict,
-    report::Report,
+    report::{Lost, Report},
     suite::{Side, Suite},
     trial::{Bench, Slot, Trial},
 };
 use crate::{
     Exit,
-    local::{Bases, Home},
-    ui::{self, Format, signals::Signals},
+    local::{self, Bases, Home},
+    ui::{self, Format, FormatArgs, signals::Signals},
 };
 
 #[derive(clap::Args)]
@@ -50,9 +53,8 @@ pub struct Eval {
     /// Also exit with 1 if there are too few cases to tell
     #[arg(long)]
     strict: bool,
-    /// With json, standard output holds the report alone
-    #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
-    format: Format,
+    #[command(flatten)]
+    output: FormatArgs,
     /// Also write the report there, as a page with plots
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
@@ -74,10 +76,10 @@ impl Eval {
             fs::create_dir(folder).with_context(|| format!("--keep: cannot create {}", folder.display()))?;
         }
         let started_at = Timestamp::now();
-        let trials = self.run_all(&suite, home).await?;
-        let report = Report::new(&suite, started_at, trials);
+        let (trials, lost) = self.run_all(&suite, home).await?;
+        let report = Report::new(&suite, started_at, trials, lost);
 
-        let printed = match self.format {
+        let printed = match self.output.format {
             Format::Text => ui::print(text::render(&report)),
             Format::Json => ui::print_json(&report),
         };
@@ -93,37 +95,47 @@ impl Eval {
             (Err(error), _) if !ui::is_closed_pipe(&error) => Err(error),
             (_, Verdict::NothingAccepted) => Ok(Exit::Invalid),
             (_, Verdict::Regression) => Ok(Exit::Failed),
+            _ if !report.lost.is_empty() => Ok(Exit::Invalid),
             (_, Verdict::TooFewCases) if self.strict => Ok(Exit::Failed),
             (_, Verdict::TooFewCases | Verdict::NoRegression) => Ok(Exit::Success),
         }
     }
 
-    async fn run_all(&self, suite: &Suite, home: Home) -> Result<Vec<Trial>> {
-        let (stop, mut signals) = (CancellationToken::new(), Signals::listen()?);
-        let directory = std::env::current_dir().context("cannot find the current folder")?;
+    /// An error of Remit's own loses its case on both sides, so that it counts against neither.
+    async fn run_all(&self, suite: &Suite, home: Home) -> Result<(Vec<Trial>, Vec<Lost>)> {
+        let (stop, mut signals, directory) = (CancellationToken::new(), Signals::listen()?, local::current_folder()?);
         let keep = self.keep.as_ref().map(|folder| directory.join(folder));
         let bench = &Bench { suite, home, directory, keep, bases: Bases::default(), stop: stop.clone() };
-        let slots = schedule(suite);
+        let (slots, lost) = (schedule(suite), RefCell::new(BTreeMap::new()));
         let total = slots.len();
-        let trials = stream::iter(slots).map(|slot| Box::pin(bench.run(slot))).buffer_unordered(self.jobs.into());
-        // All are awaited, also after an error, so that each stops its processes and removes its folder.
-        let trials = trials.inspect_err(|_| stop.cancel()).enumerate().map(|(done, trial)| {
-            trial.iter().flatten().for_each(|trial| ui::note(text::progress(done + 1, total, trial)));
-            trial
+        let wanted = stream::iter(slots).filter(|slot| ready(!lost.borrow().contains_key(&slot.case)));
+        let outcomes = wanted.map(|slot| async move { (slot, Box::pin(bench.run(slot)).await) });
+        let trials = outcomes.buffer_unordered(self.jobs.into()).enumerate().filter_map(|(done, (slot, outcome))| {
+            match &outcome {
+                Ok(trial) => trial.iter().for_each(|trial| ui::note(text::progress(done + 1, total, trial))),
+                Err(error) => {
+                    let case = Lost { case: suite.cases[slot.case].name.clone(), error: format!("{error:#}") };
+                    ui::note(format_args!("error: {}", text::loss(&case)));
+                    lost.borrow_mut().entry(slot.case).or_insert(case);
+                }
+            }
+            ready(outcome.ok().flatten())
         });
+        // All are awaited, also after an interrupt, so that each stops its processes and removes its folder.
         let interrupt = async {
             signals.next().await;
             stop.cancel();
             std::future::pending::<std::convert::Infallible>().await
         };
-        let trials: Vec<_> = tokio::select! {
+        let mut trials: Vec<_> = tokio::select! {
             trials = trials.collect() => trials,
             never = interrupt => match never {},
         };
-        match trials.into_iter().collect::<Result<Vec<_>>>()?.into_iter().collect() {
-            Some(trials) => Ok(trials),
-            None => bail!("the evaluation was interrupted, and has no result"),
-        }
+        ensure!(!stop.is_cancelled(), "the evaluation was interrupted, and has no result");
+        let lost = lost.take();
+        trials.retain(|trial| !lost.contains_key(&trial.slot.case));
+        ensure!(!trials.is_empty(), "every case is lost, so the evaluation has no result");
+        Ok((trials, lost.into_values().collect()))
     }
 }
 

@@ -36,12 +36,14 @@ impl Explain {
 
         let mut head = Section::new(report::summary(&run));
         explanation::of_run(&mut head, &status);
+        // Resuming would only lead back to the same question.
+        let awaits_decision = !run.spec.suspend && waits::needs_person(&run, site.has_cluster());
         if run.status.is_none() && site.has_cluster() {
             head.fact("Why", ["The operator has not looked at it yet."]);
-        } else if !status.phase.is_finished() && site.is_abandoned(&run)? {
+        } else if !status.phase.is_finished() && !awaits_decision && site.is_abandoned(&run)? {
             head.fact("Stopped", ["No process drives it, so nothing starts until it is resumed."]);
         }
-        head.fact("Next", advice::for_run(&site, &run));
+        head.fact("Next", advice::for_run(&site, &run).filter(|_| !awaits_decision));
         ui::print(head)?;
 
         for node in chosen.iter().take(MAX_NODES_SHOWN) {
@@ -50,7 +52,7 @@ impl Explain {
             ui::print(format_args!("\n{section}"))?;
         }
         if let Some(more @ 1..) = chosen.len().checked_sub(MAX_NODES_SHOWN) {
-            ui::print(format_args!("\nand {more} more: {}", site.command(&format!("get {} --all", self.run))))?;
+            ui::print(format_args!("\nand {more} more: {}", site.command(&format!("get {} --all-nodes", self.run))))?;
         }
         Ok(Exit::Success)
     }

@@ -1,9 +1,9 @@
 use anyhow::Result;
 use kube::ResourceExt;
 use remit_api::{NodeStatus, Phase, WorkflowRun};
+use remit_client::runs;
 use serde_json::json;
 
-use super::start;
 use crate::{
     Exit,
     site::{Site, SiteArgs},
@@ -18,9 +18,9 @@ pub struct Get {
     run: Option<String>,
     /// Show every node inside loops and subworkflows, not only those that status shows
     #[arg(long, requires = "run")]
-    all: bool,
+    all_nodes: bool,
     /// List the latest 200 runs, of this name or of any, that have been deleted and still have a record
-    #[arg(long, conflicts_with_all = ["all", "local"])]
+    #[arg(long, conflicts_with_all = ["all_nodes", "local"])]
     deleted: bool,
     #[command(flatten)]
     output: FormatArgs,
@@ -57,7 +57,7 @@ impl Get {
 
     async fn show(&self, name: &str) -> Result<()> {
         let (site, mut run) = self.site.find(name).await?;
-        if self.all {
+        if self.all_nodes {
             let nodes = site.nodes(&run).await?;
             run.status.get_or_insert_default().nodes = nodes;
         }
@@ -91,7 +91,7 @@ fn run_row(run: WorkflowRun, with_uid: bool) -> [String; 7] {
     let status = run.status.unwrap_or_default();
     [
         name,
-        start::subject(&run.spec).to_owned(),
+        runs::subject(&run.spec).to_owned(),
         status.phase.to_string(),
         status.progress.unwrap_or_default(),
         status.usage.map(|usage| usage.cost_usd.to_string()).unwrap_or_default(),

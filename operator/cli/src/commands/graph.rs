@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use remit_client::picture;
 use remit_engine::{Plan, Reference};
 
-use super::{run::default_workflow, start};
+use super::start;
 use crate::{Exit, manifest::Manifests, ui};
 
 #[derive(clap::Args)]
@@ -20,18 +20,15 @@ pub struct Graph {
     /// The workflow [default: the only one that is no other's subworkflow]
     #[arg(long, value_name = "NAME", value_parser = start::name)]
     workflow: Option<String>,
-    /// The notation
-    #[arg(long, value_enum, default_value = "text")]
+    /// The notation: text for a terminal, mermaid for Markdown, or dot for Graphviz
+    #[arg(short = 'o', long = "output", hide_possible_values = true, value_enum, default_value = "text")]
     format: Notation,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Notation {
-    /// For a terminal
     Text,
-    /// For Markdown that shows Mermaid diagrams
     Mermaid,
-    /// For Graphviz
     Dot,
 }
 
@@ -40,7 +37,7 @@ impl Graph {
         let manifests = Manifests::load(&self.paths)?;
         let library = &manifests.library;
         ensure!(!library.workflows.is_empty(), "these files have no Workflow of remit.dev/v1alpha1");
-        let name = self.workflow.map_or_else(|| default_workflow(library), Ok)?;
+        let name = self.workflow.map_or_else(|| start::default_workflow(library), Ok)?;
         let known: Vec<&str> = library.workflows.keys().map(String::as_str).collect();
         ensure!(known.contains(&name.as_str()), "these files have no Workflow {name}; they have {}", known.join(", "));
 

@@ -17,7 +17,7 @@ const FILES: [(&str, &str); 3] = [
 #[derive(clap::Args)]
 pub struct Init {
     /// Where to write them
-    #[arg(default_value = "remit", value_name = "DIR")]
+    #[arg(default_value = super::DEFAULT_FOLDER, value_name = "DIR")]
     folder: PathBuf,
 }
 

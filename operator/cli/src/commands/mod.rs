@@ -1,9 +1,11 @@
 //! The subcommands. A comment on an argument is its help text.
+//!
+//! Three modules are no command, but what several share: `start` describes a new run, `drive` attends one on this
+//! machine, and `follow` watches one that something else drives.
 
 mod artifacts;
 mod catalog;
-mod ci;
-mod completions;
+mod completion;
 mod control;
 mod dashboard;
 mod decide;
@@ -15,6 +17,7 @@ mod eval;
 mod explain;
 mod export;
 mod fetch;
+mod follow;
 mod get;
 mod graph;
 mod init;
@@ -30,11 +33,15 @@ mod start;
 mod submit;
 mod test;
 mod verify;
+mod watch;
 
 use anyhow::Result;
 use remit_api::DecisionAction;
 
 use crate::Exit;
+
+/// Where `init` and `draft` write, unless they are given a folder.
+const DEFAULT_FOLDER: &str = "workflows";
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -61,7 +68,7 @@ pub enum Command {
     /// List runs, or show one
     Get(get::Get),
     /// Follow a run until it ends
-    Watch(submit::Watch),
+    Watch(watch::Watch),
     /// Say why a run or a node waits, was skipped or failed, and what to do next
     Explain(explain::Explain),
     /// Print what a run's workers wrote
@@ -102,7 +109,7 @@ pub enum Command {
     #[command(subcommand)]
     Runner(runner::Command),
     /// Print the script that completes commands in a shell
-    Completions(completions::Completions),
+    Completion(completion::Completion),
     /// Write the JSON Schemas that complete manifests in an editor
     Schema(schema::Schemas),
 }
@@ -140,7 +147,7 @@ impl Command {
             Self::Mcp(command) => Box::pin(command.execute()).await,
             Self::Catalog(command) => Box::pin(command.execute()).await,
             Self::Runner(command) => Box::pin(command.execute()).await,
-            Self::Completions(command) => command.execute(),
+            Self::Completion(command) => command.execute(),
             Self::Schema(command) => command.execute(),
         }
     }

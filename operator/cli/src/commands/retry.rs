@@ -2,13 +2,10 @@ use anyhow::{Result, ensure};
 use kube::ResourceExt;
 use remit_api::WorkflowRun;
 use remit_client::runs;
-use remit_engine::Library;
 
-use super::{drive::drive, run, start, submit};
+use super::{drive::drive, follow, start};
 use crate::{
-    Exit,
-    local::{Home, Session},
-    manifest::{Manifests, Secrets},
+    Exit, local,
     site::{Site, SiteArgs},
     ui::{self, FormatArgs, report, table},
     waits,
@@ -24,9 +21,9 @@ pub struct Retry {
     /// The new run's name [default: the workflow's, with a random ending]
     #[arg(long, value_parser = start::name)]
     name: Option<String>,
-    /// On a cluster, print the new run's name and do not follow it
-    #[arg(long, conflicts_with = "local")]
-    no_wait: bool,
+    /// On a cluster, also follow the run, as is always done on this machine
+    #[arg(long)]
+    wait: bool,
     #[command(flatten)]
     output: FormatArgs,
     #[command(flatten)]
@@ -43,31 +40,15 @@ impl Retry {
         let mut run = runs::retry(earlier, self.from);
         run.metadata.name = self.name;
         let run = match &site {
-            Site::Local(home) => drive(retry_here(home, &self.run, run).await?).await?,
-            Site::Cluster(cluster) if self.no_wait => {
-                return submit::announce(&cluster.create(&run).await?, self.output.format);
+            Site::Local(home) => drive(local::retry(home, &self.run, run).await?).await?,
+            Site::Cluster(cluster) if !self.wait => {
+                return follow::announce(&cluster.create(&run).await?, self.output.format);
             }
-            Site::Cluster(cluster) => submit::wait(&site, &cluster.create(&run).await?).await?,
+            Site::Cluster(cluster) => follow::from_start(&site, &cluster.create(&run).await?).await?,
         };
         note_checkpoints(&site, &run).await;
         report::conclude(&site, &run, self.output.format).await
     }
-}
-
-/// As on a cluster, a retry sees the definitions as they are now, so that a mended workflow can be tried.
-pub async fn retry_here(home: &Home, earlier: &str, run: WorkflowRun) -> Result<Session> {
-    let origin = home.folder(earlier)?.origin()?;
-    let manifests = if !origin.sources.is_empty() && origin.sources.iter().all(|source| source.exists()) {
-        Manifests::load(&origin.sources)?
-    } else {
-        ui::note(format_args!("The files of {earlier} cannot be read again; using the definitions that it kept."));
-        let mut manifests = Manifests::default();
-        manifests.secrets = Secrets::reread(&origin.secret_files);
-        manifests.library = Library { workflows: origin.workflows, roles: origin.roles };
-        manifests
-    };
-    run::admit(home, &run.spec, &manifests, None)?;
-    run::launch(home, run, manifests, origin.sources, origin.directory).await
 }
 
 async fn note_checkpoints(site: &Site, run: &WorkflowRun) {
@@ -75,7 +56,7 @@ async fn note_checkpoints(site: &Site, run: &WorkflowRun) {
     let nodes = site.nodes(run).await.unwrap_or_else(|_| waits::shown_nodes(run).to_vec());
     let rows = nodes.into_iter().filter_map(|node| {
         let checkpoint = node.checkpoint?;
-        Some([node.name.to_string(), if checkpoint.reused { "yes" } else { "no" }.to_owned(), checkpoint.reason])
+        Some([node.name.to_string(), if checkpoint.reused { "yes" } else { "no" }.to_owned(), checkpoint.message])
     });
     ui::note(format_args!("\n{}\n", table::render(["NODE", "REUSED", "WHY"], rows)));
 }

@@ -1,12 +1,8 @@
-use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
-};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use remit_api::{WorkflowRun, WorkflowRunSpec};
-use remit_engine::{Library, Plan, Reference, check_run};
-use uuid::Uuid;
+use anyhow::{Result, ensure};
+use remit_api::WorkflowRun;
+use remit_catalog::Preset;
 
 use super::{
     drive::drive,
@@ -14,7 +10,7 @@ use super::{
 };
 use crate::{
     Exit,
-    local::{Home, Origin, Session},
+    local::{self, Home},
     manifest::{Document, Manifests},
     site::Site,
     ui::{self, FormatArgs, report},
@@ -22,7 +18,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Run {
-    /// Manifests, folders of them, or - for standard input
+    /// Manifests, folders of them, or - for standard input; presets/NAME is built in, unless that path exists
     #[arg(required = true, value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
     /// The workflow [default: that of the only WorkflowRun, or the only one that is no other's subworkflow]
@@ -42,17 +38,31 @@ impl Run {
         let readers = self.paths.iter().chain(&self.start.input_file).filter(|path| *path == Path::new("-"));
         ensure!(readers.count() <= 1, "standard input can be read only once");
         let home = Home::locate()?;
-        let mut manifests = Manifests::load(&self.paths)?;
+        let mut manifests = self.load()?;
         manifests.input = self.start.read_input()?;
         let (run, document) = self.choose(&manifests)?;
         let run = self.start.apply(run, manifests.input.as_ref())?;
-        admit(&home, &run.spec, &manifests, document.filter(|_| !self.start.change_spec()))?;
+        local::admit(&home, &run.spec, &manifests, document.filter(|_| !self.start.change_spec()))?;
 
         let lasting = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file() || path.is_dir());
         let sources = self.paths.iter().map(lasting).collect::<Option<_>>().unwrap_or_default();
-        let directory = std::env::current_dir().context("cannot find the current folder")?;
-        let run = drive(launch(&home, run, manifests, sources, directory).await?).await?;
+        let run = drive(local::launch(&home, run, manifests, sources, local::current_folder()?).await?).await?;
         report::conclude(&Site::Local(home), &run, self.output.format).await
+    }
+
+    fn load(&self) -> Result<Manifests> {
+        let (mut files, mut presets) = (Vec::new(), Vec::new());
+        for path in &self.paths {
+            match path.strip_prefix("presets") {
+                Ok(name) if !path.exists() => presets.push(Preset::named(&name.to_string_lossy())?),
+                _ => files.push(path.clone()),
+            }
+        }
+        let mut manifests = Manifests::load(&files)?;
+        for preset in presets {
+            manifests.add_preset(preset)?;
+        }
+        Ok(manifests)
     }
 
     fn choose<'a>(&self, manifests: &'a Manifests) -> Result<(WorkflowRun, Option<&'a Document>)> {
@@ -68,57 +78,6 @@ impl Run {
                 ui::note(format_args!("None of the {} WorkflowRuns is used; --name picks one.", runs.len()));
             }
         }
-        Ok((start::run_of(Some(default_workflow(&manifests.library)?), None), None))
+        Ok((start::run_of(Some(start::default_workflow(&manifests.library)?), None), None))
     }
-}
-
-/// The one workflow that no other uses.
-pub fn default_workflow(library: &Library) -> Result<String> {
-    let nodes = library.workflows.values().flat_map(|workflow| &workflow.nodes);
-    let used: BTreeSet<_> = nodes.filter_map(|node| Some(node.subworkflow.as_ref()?.workflow.as_str())).collect();
-    let all = library.workflows.keys().map(String::as_str);
-    let roots: Vec<_> = all.clone().filter(|name| !used.contains(name)).collect();
-    // With no root there is a cycle, and checking any workflow says more than that.
-    match (&roots[..], all.min()) {
-        (&[name], _) | ([], Some(name)) => Ok(name.to_owned()),
-        ([], None) if library.roles.is_empty() => bail!("these files have no Workflow of remit.dev/v1alpha1"),
-        ([], None) => bail!("these files have no Workflow; to run a role alone, name it with --role"),
-        _ => bail!("these files have several workflows; choose one with --workflow: {}", roots.join(", ")),
-    }
-}
-
-/// Refuses what admission would, and what a run on a cluster could only wait for.
-pub fn admit(home: &Home, spec: &WorkflowRunSpec, manifests: &Manifests, document: Option<&Document>) -> Result<()> {
-    let library = &manifests.library;
-    manifests.locate(check_run(spec, library, &home.settings()?.limits), document).or(())?;
-    manifests.secrets.problems_of_run(spec, library).or(())?;
-    if let Some(earlier) = &spec.retry_of {
-        home.folder(&earlier.run).and_then(|folder| folder.read()).context("spec.retryOf.run")?;
-    }
-    if let Some((name, wanted)) = spec.workflow_ref.as_ref().and_then(|it| Some((&it.name, it.revision?))) {
-        let plan = Plan::compile(&Reference::Workflow(name.clone()), library);
-        let matches = plan.is_ok_and(|plan| plan.digest() == wanted);
-        ensure!(matches, "spec.workflowRef.revision: these files do not hold revision {wanted} of {name}");
-    }
-    Ok(())
-}
-
-/// Stores an admitted run, and sets it going.
-pub async fn launch(
-    home: &Home,
-    run: WorkflowRun,
-    manifests: Manifests,
-    sources: Vec<PathBuf>,
-    directory: PathBuf,
-) -> Result<Session> {
-    let Manifests { library: Library { workflows, roles }, secrets, .. } = manifests;
-    let name = run.metadata.name.clone().unwrap_or_else(|| {
-        let prefix = run.metadata.generate_name.as_deref().unwrap_or_default();
-        format!("{prefix}{:.6}", Uuid::new_v4().simple().to_string())
-    });
-    let folder = home.folder(&name)?;
-    home.prepare()?;
-    let lock = folder.create(run, &Origin { workflows, roles, directory, sources, secret_files: secrets.files() })?;
-    ui::note(format_args!("Run {name} started"));
-    Session::start(home, lock, secrets.values()).await
 }

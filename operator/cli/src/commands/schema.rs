@@ -8,6 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use remit_api::{AgentRoleSpec, DecisionSpec, RunnerBindingSpec, WorkflowRunSpec, WorkflowSpec};
 use remit_client::testing::format::{AttemptSpec, ExpectSpec, TestSpec};
+use remit_runner::daemon::policy_schema;
 use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
 use serde_json::{Value, json};
 
@@ -20,7 +21,7 @@ const API_VERSION: &str = "remit.dev/v1alpha1";
 
 #[derive(clap::Args)]
 pub struct Schemas {
-    /// Where to write one for each kind, and remit.json for files with several
+    /// Where to write one for each kind, remit.json for any kind, and runner-policy.json for a paired machine
     #[arg(value_name = "DIR")]
     folder: PathBuf,
 }
@@ -36,14 +37,17 @@ impl Schemas {
             of_tests(),
             of_kind::<EvalSpec>("WorkflowEval", generator()),
         ];
-        let any = ("remit", of_any(&kinds.each_ref().map(|(kind, _)| *kind)));
-        for (kind, _) in kinds.iter().chain([&any]) {
+        let others = [
+            ("remit", of_any(&kinds.each_ref().map(|(kind, _)| *kind))),
+            ("runner-policy", policy_schema(generator()).to_value()),
+        ];
+        for (kind, _) in kinds.iter().chain(&others) {
             let path = self.folder.join(file_name(kind));
             let is_free = !path.exists() || is_schema(&path);
             ensure!(is_free, "{} is no schema, so nothing is written; name another folder", path.display());
         }
         fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {}", self.folder.display()))?;
-        for (kind, mut schema) in kinds.into_iter().chain([any]) {
+        for (kind, mut schema) in kinds.into_iter().chain(others) {
             let path = self.folder.join(file_name(kind));
             schema.sort_all_objects();
             fs::write(&path, format!("{schema:#}\n")).with_context(|| format!("cannot write {}", path.display()))?;

@@ -1,10 +1,11 @@
-//! What `run`, `submit` and `retry` share: describing a new run.
+//! Describing a new run.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use remit_api::{Json, RoleRef, WorkflowRef, WorkflowRun, WorkflowRunSpec};
-pub use remit_client::runs::{subject, unnamed};
+use remit_client::runs::{roots, unnamed};
+use remit_engine::Library;
 
 use crate::manifest::{Document, as_stored, check_name};
 
@@ -61,4 +62,16 @@ pub fn run_of(workflow: Option<String>, role: Option<String>) -> WorkflowRun {
         role_ref: role.map(|name| RoleRef { name }),
         ..WorkflowRunSpec::default()
     })
+}
+
+/// The one workflow that no other uses.
+pub fn default_workflow(library: &Library) -> Result<String> {
+    let roots = roots(library);
+    // With no root there is a cycle, and checking any workflow says more than that.
+    match (&roots[..], library.workflows.keys().next().map(String::as_str)) {
+        (&[name], _) | ([], Some(name)) => Ok(name.to_owned()),
+        ([], None) if library.roles.is_empty() => bail!("these files have no Workflow of remit.dev/v1alpha1"),
+        ([], None) => bail!("these files have no Workflow; to run a role alone, name it with --role"),
+        _ => bail!("these files have several workflows; choose one with --workflow: {}", roots.join(", ")),
+    }
 }

@@ -1,19 +1,24 @@
+mod ci;
+
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use futures::TryStreamExt;
+use anyhow::Result;
 use kube::ResourceExt;
 use remit_api::{AgentRole, Workflow, WorkflowRun, WorkflowRunSpec};
+use remit_client::runs;
+use remit_engine::{Limits, Reference, check_run};
 
+use self::ci::CommitArgs;
 use super::{
-    ci::{self, CommitArgs},
+    follow,
     start::{self, StartArgs},
 };
 use crate::{
     Exit,
     cluster::{Cluster, ClusterArgs},
-    site::{Site, SiteArgs},
-    ui::{self, Format, FormatArgs, progress::Progress, report, summary::Summary},
+    manifest::{Document, Manifests, Problems},
+    site::Site,
+    ui::{self, FormatArgs, report, summary::Summary},
     waits,
 };
 
@@ -35,7 +40,7 @@ pub struct Submit {
     #[arg(long, requires = "wait")]
     through_gates: bool,
     /// Any text. If a run of this workflow was submitted with it before, take that one and start none
-    #[arg(long, conflicts_with = "name", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long, value_name = "TEXT", conflicts_with = "name", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     key: Option<String>,
     /// Count a run that succeeds with this verdict as a failure; may be repeated
     #[arg(long, value_name = "VERDICT", requires = "judged")]
@@ -53,14 +58,12 @@ pub struct Submit {
 
 impl Submit {
     pub async fn execute(self) -> Result<Exit> {
-        let mut run = self.start.apply(start::run_of(self.workflow, self.role), self.start.read_input()?.as_ref())?;
+        let input = self.start.read_input()?;
+        let mut run = self.start.apply(start::run_of(self.workflow, self.role), input.as_ref())?;
         run.spec.commit_status = self.commit.status(&self.fail_on)?;
         let summary = self.summary.map(Summary::open).transpose()?;
         let cluster = self.cluster.connect().await?;
-        let (run, is_new) = match &self.key {
-            Some(key) => Box::pin(ci::find_or_create(&cluster, run, key)).await?,
-            None => (cluster.create(&run).await?, true),
-        };
+        let (run, is_new) = Box::pin(create(&cluster, run, self.key.as_deref(), input)).await?;
         if !is_new {
             ui::note(format_args!("Run {} has this key already", run.name_any()));
         } else if self.wait {
@@ -72,10 +75,10 @@ impl Submit {
         }
         if !self.wait {
             warn_if_missing(&cluster, &run.spec).await;
-            return announce(&run, self.output.format);
+            return follow::announce(&run, self.output.format);
         }
         let site = Site::Cluster(cluster);
-        let run = follow(&site, &run, |run| !self.through_gates && waits::needs_person(run, true)).await?;
+        let run = follow::until(&site, &run, |run| !self.through_gates && waits::needs_person(run, true)).await?;
         let verdict = run.status.as_ref().and_then(|status| status.verdict.as_ref());
         let is_failing = verdict.is_some_and(|verdict| self.fail_on.contains(verdict));
         if let Some(summary) = summary {
@@ -90,9 +93,38 @@ impl Submit {
     }
 }
 
+/// The run, and whether it is new. Admission alone decides, but it knows no lines, and kube drops its warnings.
+async fn create(
+    cluster: &Cluster,
+    run: WorkflowRun,
+    key: Option<&str>,
+    input: Option<Document>,
+) -> Result<(WorkflowRun, bool)> {
+    let has_lines = input.is_some();
+    let mistakes = input_problems(cluster, &run.spec, input).await.and_then(|found| found.or(()).err());
+    let created = match key {
+        Some(key) => ci::find_or_create(cluster, run, key).await,
+        None => cluster.create(&run).await.map(|run| (run, true)),
+    };
+    if let Some(mistakes) = mistakes.filter(|_| has_lines && created.is_err()) {
+        ui::note(mistakes);
+    }
+    created
+}
+
+/// `None` if there is no input, or the user cannot read the definitions.
+async fn input_problems(cluster: &Cluster, run: &WorkflowRunSpec, file: Option<Document>) -> Option<Problems> {
+    let root = run.input.as_ref().and(Reference::root_of(run))?;
+    let mut found = check_run(run, &cluster.library(&root).await.ok()?, &Limits::default());
+    found.retain(|it| it.subject == Reference::Run && it.field.starts_with("spec.input"));
+    let mut manifests = Manifests::default();
+    manifests.input = file;
+    Some(manifests.locate(found, None))
+}
+
 /// Admission lets a run come before its definition, but by hand that is more likely a typing mistake.
 async fn warn_if_missing(cluster: &Cluster, spec: &WorkflowRunSpec) {
-    let name = start::subject(spec);
+    let name = runs::subject(spec);
     let (kind, is_missing) = match spec.role_ref {
         Some(_) => ("AgentRole", cluster.lacks::<AgentRole>(name).await),
         None => ("Workflow", cluster.lacks::<Workflow>(name).await),
@@ -100,58 +132,4 @@ async fn warn_if_missing(cluster: &Cluster, spec: &WorkflowRunSpec) {
     if is_missing {
         ui::note(format_args!("warning: there is no {kind} {name} in the namespace; the run waits for it"));
     }
-}
-
-#[derive(clap::Args)]
-pub struct Watch {
-    /// The run
-    run: String,
-    #[command(flatten)]
-    output: FormatArgs,
-    #[command(flatten)]
-    site: SiteArgs,
-}
-
-impl Watch {
-    pub async fn execute(self) -> Result<Exit> {
-        let (site, run) = self.site.find(&self.run).await?;
-        // On a cluster, the run goes on once someone else has decided.
-        let run = follow(&site, &run, |run| !site.has_cluster() && waits::needs_person(run, false)).await?;
-        report::conclude(&site, &run, self.output.format).await
-    }
-}
-
-/// Prints the name of a run that is not followed, for a script to take.
-pub fn announce(run: &WorkflowRun, format: Format) -> Result<Exit> {
-    match format {
-        Format::Json => ui::print_json(run)?,
-        Format::Text => ui::print(run.name_any())?,
-    }
-    Ok(Exit::Success)
-}
-
-/// Follows a new run until it ends or only a person can move it.
-pub async fn wait(site: &Site, run: &WorkflowRun) -> Result<WorkflowRun> {
-    ui::note(format_args!("Run {} started", run.name_any()));
-    follow(site, run, |run| waits::needs_person(run, site.has_cluster())).await
-}
-
-/// Shows progress until the run ends or `enough` holds.
-pub async fn follow(site: &Site, first: &WorkflowRun, enough: impl Fn(&WorkflowRun) -> bool) -> Result<WorkflowRun> {
-    // Its resource may be gone.
-    if waits::phase(first).is_finished() {
-        Progress::default().show(first);
-        return Ok(first.clone());
-    }
-    let name = first.name_any();
-    let (mut changes, mut progress) = (site.watch(&name), Progress::default());
-    while let Some(run) = changes.try_next().await? {
-        ensure!(run.uid() == first.uid(), "{name} has been deleted, and another run has its name");
-        progress.show(&run);
-        if waits::phase(&run).is_finished() || enough(&run) {
-            return Ok(run);
-        }
-        ensure!(!site.is_abandoned(&run)?, "no process drives {name}; go on with `{}`", site.resume_command(&name));
-    }
-    bail!("the watch on {name} has ended")
 }

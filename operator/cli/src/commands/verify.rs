@@ -25,7 +25,7 @@ pub struct Verify {
     #[arg(value_name = "RUN|FILE")]
     subject: String,
     /// A public key to trust, as ed25519:HEX or as a file of such lines [default with --local: this machine's]
-    #[arg(long = "key", value_name = "KEY|FILE")]
+    #[arg(long = "public-key", value_name = "KEY|FILE")]
     keys: Vec<String>,
     #[command(flatten)]
     site: SiteArgs,
@@ -62,11 +62,11 @@ impl Verify {
             let text = if given.starts_with("ed25519:") {
                 given.clone()
             } else {
-                fs::read_to_string(given).with_context(|| format!("--key: cannot read {given}"))?
+                fs::read_to_string(given).with_context(|| format!("--public-key: cannot read {given}"))?
             };
             // The text is not shown: by mistake, it may be a private key.
             for word in text.split_whitespace() {
-                let Ok(key) = word.parse() else { bail!("--key: a public key is ed25519: and 64 hex digits") };
+                let Ok(key) = word.parse() else { bail!("--public-key: a public key is ed25519: and 64 hex digits") };
                 keys.push(key);
             }
         }
@@ -75,7 +75,7 @@ impl Verify {
         }
         ensure!(
             !keys.is_empty(),
-            "give the installation's public key with --key, or --local for this machine's. Its administrator gets it with\n  \
+            "give the installation's --public-key, or --local for this machine's. Its administrator gets it with\n  \
              kubectl get secret remit-signing-key -n remit-system -o 'go-template={{{{index .data \"key.pub\" | base64decode}}}}'"
         );
         Ok(keys)

@@ -16,20 +16,36 @@ mod gateway;
 mod home;
 mod host;
 mod inbox;
+mod launch;
 mod screen;
 mod session;
 mod workers;
+
+use std::path::PathBuf;
+
+use anyhow::{Context as _, Result};
 
 pub use self::{
     folder::{Lock, Origin},
     home::{Home, stage},
     inbox::{Request, send},
+    launch::{admit, launch, resume, retry},
     screen::{Bases, Screen, Seen, StandIn},
     session::Session,
 };
 
 /// The namespace of every local run.
 pub const NAMESPACE: &str = "local";
+
+/// The folder against which a new run's relative repository resolves.
+pub fn current_folder() -> Result<PathBuf> {
+    std::env::current_dir().context("cannot find the current folder")
+}
+
+/// This program, which a command or an agent is started through.
+pub fn own_program() -> Result<PathBuf> {
+    std::env::current_exe().context("cannot find the remit program")
+}
 
 /// The name under which this machine's user decides.
 pub fn user_name() -> String {

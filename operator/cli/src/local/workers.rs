@@ -92,7 +92,7 @@ impl Workers {
             executor_name: executor.name,
             key,
             folder: folder.path().to_owned(),
-            program: env::current_exe().context("cannot find the remit program")?,
+            program: super::own_program()?,
             cluster: None,
         };
         let gateway = LocalGateway { driver: self.driver.clone(), attempt, receipt: OnceLock::new() };

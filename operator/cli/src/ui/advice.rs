@@ -16,12 +16,20 @@ pub fn print(site: &Site, run: &WorkflowRun) {
         list(&report::question(node, waiting), &for_node(site, &name, node));
     }
     if open.len() > MAX_WAITS_SHOWN {
-        list("More nodes wait:", &[site.command(&format!("get {name} --all"))]);
+        list("More nodes wait:", &[site.command(&format!("get {name} --all-nodes"))]);
     }
     let explain = (waits::phase(run) == Phase::Failed).then(|| site.command(&format!("explain {name}")));
     let next: Vec<_> = explain.into_iter().chain(for_run(site, run)).collect();
     if !next.is_empty() {
         list(if open.is_empty() { "Next:" } else { "Then:" }, &next);
+    }
+    // A run keeps the definitions that it started with, so no Decision can mend a fault in those.
+    if open.iter().any(|(node, _)| node.phase == Phase::DeadLettered) {
+        let commands = ["cancel", "retry"].map(|verb| site.command(&format!("{verb} {name}")));
+        list(
+            "Or, once you have changed its definitions, start a run that reuses what this one has finished:",
+            &commands,
+        );
     }
 }
 

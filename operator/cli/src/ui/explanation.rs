@@ -116,7 +116,7 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
     section.fact(scopes, node.iterations.iter().map(|it| format!("{} of {} have ended", it.finished, it.total)));
     section.fact(
         "Checkpoint",
-        node.checkpoint.iter().map(|it| format!("{}reused: {}", if it.reused { "" } else { "not " }, it.reason)),
+        node.checkpoint.iter().map(|it| format!("{}reused: {}", if it.reused { "" } else { "not " }, it.message)),
     );
     let moves = run.supervision.iter().filter(|it| it.node == node.name);
     section.fact("Supervisor", moves.map(|it| one_line(&format!("{} by {}: {}", it.made, it.role, it.reason))));
@@ -129,7 +129,7 @@ pub fn of_node(node: &NodeStatus, run: &WorkflowRunStatus) -> Section {
 
 fn of_route(section: &mut Section, route: &Route) {
     let candidate = route.candidate.as_deref().unwrap_or("a worker outside the pool");
-    section.fact("Routed", [format!("to {candidate}: {}", route.reason)]);
+    section.fact("Routed", [format!("to {candidate}: {}", route.message)]);
     section.fact("Shadow", route.shadow.iter().map(|it| format!("the results so far favour {it}")));
     section.fact("Fallback", [&route.fallback]);
     section.fact("Snapshot", route.snapshot_age_days.map(|days| format!("{} old", count(days as usize, "day"))));

@@ -32,7 +32,7 @@ pub enum Format {
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct FormatArgs {
-    /// With json, standard output holds the resource alone
+    /// With json, standard output holds one JSON value and nothing else
     #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
     pub format: Format,
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use console::style;
 use kube::ResourceExt;
-use remit_api::{CostBasis, NodeStatus, Phase, RunReason, SkipReason, WaitReason, Waiting, WorkflowRun};
+use remit_api::{CostBasis, NodePath, NodeStatus, Phase, RunReason, SkipReason, WaitReason, Waiting, WorkflowRun};
 use serde_json::Value;
 
 use super::{
@@ -46,9 +46,20 @@ pub fn summary(run: &WorkflowRun) -> String {
             .map(|_| format!(" in {}", table::elapsed(status.started_at, status.finished_at))),
         status.verdict.map(|verdict| format!(", verdict {verdict}")),
         spent(run).map(|spent| format!(", {spent}")),
-        status.message.or(status.waiting_for).filter(|_| status.phase != Phase::Succeeded).map(|it| format!(": {it}")),
+        status
+            .message
+            .or(status.waiting_for.as_deref().map(as_clause))
+            .filter(|_| status.phase != Phase::Succeeded)
+            .map(|it| format!(": {it}")),
     ];
     one_line(&parts.into_iter().flatten().collect::<String>())
+}
+
+/// `draft waits for a person …`, from `draft: a person …`.
+fn as_clause(waiting_for: &str) -> String {
+    let of_a_node = waiting_for.split_once(": ").filter(|(path, _)| path.parse::<NodePath>().is_ok());
+    let (subject, wait) = of_a_node.unwrap_or(("it", waiting_for));
+    format!("{subject} waits for {wait}")
 }
 
 pub fn spent(run: &WorkflowRun) -> Option<String> {

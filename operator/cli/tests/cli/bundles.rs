@@ -23,16 +23,23 @@ fn a_bundle_verifies_on_another_machine_with_the_key_and_names_a_changed_file() 
     let (other, mut bundle) = (Sandbox::new(), fs::read(sandbox.path("monday.remit.tar")).unwrap());
     other.write("run.tar", &bundle);
     other.write("key.pub", sandbox.read("state/signing.pub"));
-    other.remit("verify run.tar --key key.pub").exits(0).says("Run monday Succeeded").says("Verified local/monday@");
-    other.remit("verify run.tar").exits(2).says("--key");
-    other.remit("verify absent.tar --key key.pub").exits(2).says("cannot read absent.tar");
-    other.remit(&format!("verify run.tar --key ed25519:{}", "0".repeat(64))).exits(1).says("not among the given keys");
+    other
+        .remit("verify run.tar --public-key key.pub")
+        .exits(0)
+        .says("Run monday Succeeded")
+        .says("Verified local/monday@");
+    other.remit("verify run.tar").exits(2).says("--public-key");
+    other.remit("verify absent.tar --public-key key.pub").exits(2).says("cannot read absent.tar");
+    other
+        .remit(&format!("verify run.tar --public-key ed25519:{}", "0".repeat(64)))
+        .exits(1)
+        .says("not among the given keys");
 
     let at = bundle.windows(11).rposition(|it| it == b"hello there").unwrap();
     bundle[at] = b'j';
     other.write("run.tar", &bundle);
     let range = format!("it has changed, within bytes {at} to {}", at + 10);
-    other.remit("verify run.tar --key key.pub").exits(1).says("artifacts/").says(&range);
+    other.remit("verify run.tar --public-key key.pub").exits(1).says("artifacts/").says(&range);
     assert!(!other.path("state").exists());
 }
 

@@ -51,7 +51,7 @@ fn a_quorum_counts_each_name_once() {
     sandbox.remit("approve it --local").exits(2).says("tester has approved already");
     sandbox.remit("resume it").exits(3);
     sandbox.remit("explain it gate --local").exits(0).says("Approve by tester (unauthenticated)");
-    sandbox.remit("approve it --local --as second").exits(0);
+    sandbox.remit("approve it --local --by second").exits(0);
     sandbox.remit("resume it").exits(0);
 }
 

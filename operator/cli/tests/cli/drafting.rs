@@ -85,6 +85,19 @@ fn a_draft_is_corrected_tested_and_shown_and_is_saved_only_once_a_person_agrees(
 }
 
 #[test]
+fn a_changed_copy_of_the_preset_runs_only_from_a_folder_that_was_named() {
+    let desk = Desk::hearing([example(), example()].map(|it| drafted(&it)));
+    desk.sandbox.remit("catalog install drafting --dir workflows").exits(0);
+    desk.draft("Post-notes").exits(3).omits("your version");
+
+    desk.sandbox.remit("catalog opinion set drafting-supervisor mine --guidance Be-brief --dir workflows").exits(0);
+    desk.draft("Post-notes").exits(2).says("its own version of agentrole/drafting-supervisor").says("--dir workflows");
+    assert_eq!(desk.asked().len(), 1);
+    desk.draft("Post-notes --dir workflows").exits(3).says("Using your version of agentrole/drafting-supervisor");
+    assert!(desk.model.server.requests()[1].system().contains("Be-brief"));
+}
+
+#[test]
 fn what_is_no_plain_new_definition_goes_back_and_the_rounds_are_bounded() {
     let secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: key}\n";
     let astray = example().replace("{name: notes-writer}", "{name: ../../escape}") + secret;
@@ -197,11 +210,11 @@ fn a_repository_is_read_within_bounds_and_its_conventions_become_opinions() {
         desk.sandbox.write(&format!("repo/{path}"), text);
     }
     symlink("../outside", desk.sandbox.path("repo/AGENTS.md")).unwrap();
-    desk.draft("--repo repo").exits(2).says("not in a git repository");
+    desk.draft("--repository repo").exits(2).says("not in a git repository");
     let track = "cd repo && git init -q && git add -f . && echo HIDDEN-8 > CLAUDE.md";
     assert!(desk.sandbox.program("sh").args(["-c", track]).status().unwrap().success());
 
-    let shown = desk.draft("--repo repo").exits(3).says("2 files: CONTRIBUTING.md, README.md").says("is no path");
+    let shown = desk.draft("--repository repo").exits(3).says("2 files: CONTRIBUTING.md, README.md").says("is no path");
     let asked = &desk.asked()[0];
     assert!(asked.contains("Test by tables.") && asked.contains("src/main.rs") && asked.len() < 64 << 10);
     assert!(!asked.contains("HIDDEN") && !asked.contains("local/") && !asked.contains("secrets/"), "{asked}");

@@ -118,6 +118,8 @@ cases:
     phase: Failed
     checks: [{{name: cleans up, expression: 'nodes.last.phase == \"Succeeded\"'}}]"
     );
+    let misspelt = eval(&sandbox, &spec.replace("{body: thanks}", "{bdoy: thanks}"), "").exits(2).omits("[1/4]");
+    misspelt.says("spec.effects.top.outputs.bdoy: unknown output; did you mean `body`?");
     let outcome = eval(&sandbox, &spec, "-o json --keep kept").exits(0);
     assert_eq!(of_runs(&report(&outcome), "/accepted"), json!([true, true]), "{}", outcome.text());
 
@@ -266,6 +268,20 @@ nodes:
     let snapshot: Snapshot = serde_json::from_str(&sandbox.read("scores.json")).unwrap();
     let scores: Vec<_> = snapshot.scores.iter().map(|it| (it.role.as_deref(), it.results, it.accepted)).collect();
     assert_eq!(scores, [(Some("builder"), 2, 1), (Some("scribe"), 3, 1)]);
+}
+
+#[test]
+fn a_case_that_remit_cannot_run_is_left_out_of_a_report_on_the_rest() {
+    // The first run puts a file where the second case's first home is to be.
+    let sandbox =
+        Sandbox::with_workflow("nodes: [{name: a, task: {command: [sh, -c, 'tally a; touch ~/kept/2-candidate-1']}}]");
+    let spec = format!("{SAME}\n{ANY}\nrepeats: 2\ncases: [{{name: a}}, {{name: <b>}}, {{name: c}}]");
+    sandbox.write("eval.yaml", resource("WorkflowEval", "it", &spec));
+    let outcome = sandbox.remit("eval eval.yaml --keep kept -o json --html page.html").exits(2).says("<b> is lost");
+    let report = report(&outcome);
+    assert_eq!((of_runs(&report, "/case"), &report["lost"][0]["case"]), (json!(["a", "a", "c", "c"]), &json!("<b>")));
+    assert_eq!(sandbox.executions("a"), 8);
+    assert!(sandbox.read("page.html").contains("&lt;b&gt; is lost"));
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn triage_waits_for_a_person_on_an_unsure_label() {
     sandbox.remit("resume it").exits(3);
     sandbox.remit("explain it --local").exits(0).says("review AwaitingApproval").says("members of support-leads");
 
-    sandbox.remit_with("approve it --local --as lead --comment", &["It is only a greeting."]).exits(0);
+    sandbox.remit_with("approve it --local --by lead --comment", &["It is only a greeting."]).exits(0);
     let status = sandbox.remit("resume it -o json").exits(0).status();
     assert_eq!(status.outputs(), json!({"topics": ["other"]}));
     let [record] = &status.node("review").decisions[..] else { panic!("{status:#?}") };

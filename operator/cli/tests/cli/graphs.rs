@@ -60,12 +60,12 @@ fn mermaid_draws_each_call_of_a_subworkflow_as_its_own_group() {
   n2 -->|"otherwise"| n5
   n1 -->|"approval required"| n5
 "#;
-    assert_eq!(nested().remit("graph . --format mermaid").exits(0).stdout(), expected);
+    assert_eq!(nested().remit("graph . -o mermaid").exits(0).stdout(), expected);
 }
 
 #[test]
 fn dot_ends_an_edge_to_a_group_on_a_node_inside_it() {
-    let outcome = nested().remit("graph . --format dot").exits(0);
+    let outcome = nested().remit("graph . -o dot").exits(0);
     outcome
         .says("  subgraph cluster_n3 {\n    label=\"each\\nloop 2 times\";\n    subgraph cluster_n4 {\n")
         .says("n0_0 -> n1 [ltail=cluster_n0];")
@@ -79,9 +79,9 @@ fn users_text_stays_text() {
         r#"nodes: [{name: gate, approval: {approvers: {users: ["a\"]\n<b>&lt;\\N \e[2Jdirection LR"]}}}]"#,
     );
     sandbox.remit("graph .").exits(0).says(r#"by a"] <b>&lt;\N direction LR"#).omits("\u{1b}");
-    sandbox.remit("graph . --format dot").exits(0).says(r#"by a\"] <b>&amp;lt;\\N direction LR", shape"#);
+    sandbox.remit("graph . -o dot").exits(0).says(r#"by a\"] <b>&amp;lt;\\N direction LR", shape"#);
     let mermaid = "by a#34;#93; #60;b#62;#38;lt#59;#92;N direction#32;LR\"}}";
-    sandbox.remit("graph . --format mermaid").exits(0).says(mermaid);
+    sandbox.remit("graph . -o mermaid").exits(0).says(mermaid);
 }
 
 #[test]

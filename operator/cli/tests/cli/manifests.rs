@@ -184,6 +184,7 @@ fn a_mistake_is_shown_at_its_line() {
         ("when: nodes", "when: ! nodes", "drops it"),
         ("{text: iteration.item}", "{text: {{ iteration.item }}}", "no templates"),
         ("timeout: 1d", "timeout: soon", "\"soon\" is not"),
+        ("timeout: 1d", "timeout: 30", "give a unit"),
         ("kind: json", "kind: jsn", "json"),
         ("kind: Workflow", "kind: Wrokflow", "did you mean `Workflow`?"),
         ("kind: Workflow", "knid: Workflow", "did you mean `kind`?"),
@@ -260,7 +261,7 @@ fn bad_arguments_name_their_cause() {
         ("run - --input-file -", "only once"),
         ("get nothing --local", "no run named nothing"),
         ("logs ../escape --local", "is not a name"),
-        ("approve it --as somebody", "--local"),
+        ("approve it --by somebody", "--local"),
         ("submit flow", "no cluster is configured"),
     ];
     for (command, cause) in refusals {

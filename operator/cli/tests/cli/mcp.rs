@@ -65,7 +65,7 @@ fn only_submit_acts_and_no_argument_leads_round_a_gate_which_a_person_then_opens
         let tools = tools.filter(|tool| tool["annotations"]["readOnlyHint"] == reads);
         tools.map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(names(true), "catalog list_workflows lint test list_runs get_run explain logs outputs");
+    assert_eq!(names(true), "catalog list_workflows lint test list_runs get_run explain logs artifacts");
     assert_eq!(names(false), "submit");
 
     client.call("submit", &json!({"workflow": "flow", "name": "it", "input": {"version": 1}})).unwrap();
@@ -79,7 +79,7 @@ fn only_submit_acts_and_no_argument_leads_round_a_gate_which_a_person_then_opens
         ("submit", json!({"workflow": "flow"}), "version"),
         ("submit", json!({"workflow": "other"}), "there is no workflow other"),
         ("submit", json!({"workflow": "flow", "name": "it", "input": {"version": 1}}), "already a run"),
-        ("outputs", json!({"run": "--to=saved"}), "is not a name"),
+        ("artifacts", json!({"run": "--to=saved"}), "is not a name"),
         ("get_run", json!({"run": "it", "wait": 51}), "at most 50"),
         ("lint", json!({"paths": ["link.yaml"]}), "inside the working directory"),
         ("test", json!({"paths": ["--junit=out.xml"]}), "inside the working directory"),
@@ -110,9 +110,11 @@ fn long_results_come_in_pages_that_lose_nothing() {
 
     let (mut whole, mut offset) = (String::new(), 3);
     while offset < 60_000 {
-        let page = client.call("outputs", &json!({"run": "it", "node": "talk", "output": "text", "offset": offset}));
+        let page = client.call("artifacts", &json!({"run": "it", "node": "talk", "output": "text", "offset": offset}));
         let (text, rest) = page.as_ref().unwrap().split_once("\n[These are bytes ").unwrap();
         whole += text;
+        // Only the first page is read from the store.
+        std::fs::remove_dir_all(sandbox.path("state/store")).ok();
         offset = rest.split(' ').nth(2).unwrap().parse().unwrap();
     }
     assert_eq!(whole, "€".repeat(19_999));

@@ -89,7 +89,7 @@ impl Sandbox {
 
     /// The status of a run, with every node.
     pub fn status(&self, run: &str) -> Status {
-        self.remit(&format!("get {run} --local --all -o json")).exits(0).status()
+        self.remit(&format!("get {run} --local --all-nodes -o json")).exits(0).status()
     }
 
     /// How often a worker has called `tally name` or `hold name`.

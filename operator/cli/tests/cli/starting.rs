@@ -11,15 +11,15 @@ use crate::sandbox::{Outcome, Sandbox};
 fn what_init_writes_passes_lint_and_its_tests_and_runs() {
     let sandbox = Sandbox::new();
     let outcome = sandbox.remit("init").exits(0);
-    sandbox.remit("lint remit").exits(0).says("Valid: 1 workflow, 1 role").omits("warning");
+    sandbox.remit("lint workflows").exits(0).says("Valid: 1 workflow, 1 role").omits("warning");
     sandbox.remit(&outcome.suggestion("test")).exits(0).says("2 passed").omits("not reached");
     sandbox.remit(&format!("{} --name it", outcome.suggestion("run"))).exits(3);
     sandbox.remit("approve it --local").exits(0);
-    sandbox.remit("resume it").exits(0).says("order date");
+    sandbox.remit("resume it").exits(0).says("note: Exports now include the order date.");
 
-    let role = sandbox.read("remit/role.yaml");
-    sandbox.write("remit/role.yaml", role.replace("\n  worker:", "\n  # was:").replace("# worker:", "worker:"));
-    sandbox.remit("lint remit").exits(0).omits("warning");
+    let role = sandbox.read("workflows/role.yaml");
+    sandbox.write("workflows/role.yaml", role.replace("\n  worker:", "\n  # was:").replace("# worker:", "worker:"));
+    sandbox.remit("lint workflows").exits(0).omits("warning");
 }
 
 #[test]
@@ -32,6 +32,18 @@ fn the_doctor_does_without_a_cluster_and_names_what_is_broken() {
 
     sandbox.write("state/config.yaml", "price: {}");
     sandbox.remit("doctor --local").exits(1).says("✗ state").says("config.yaml").says("prices");
+}
+
+#[test]
+fn the_clusters_flags_may_come_first_as_in_kubectl() {
+    let sandbox = Sandbox::new();
+    for words in
+        ["--kubeconfig absent get", "-n web --kubeconfig=absent get -- it", "-nweb --kubeconfig absent memory list"]
+    {
+        sandbox.remit(words).exits(2).says("no cluster is configured").says("absent");
+    }
+    sandbox.remit("-n web lint .").exits(2).says("unexpected argument '-n'");
+    sandbox.remit("-n").exits(2).says("unexpected argument '-n'");
 }
 
 #[test]
@@ -58,7 +70,7 @@ fn schemas_replace_only_schemas() {
 #[test]
 fn bash_completes_commands_and_flags() {
     let sandbox = Sandbox::new();
-    sandbox.write("script", sandbox.remit("completions bash").exits(0).stdout());
+    sandbox.write("script", sandbox.remit("completion bash").exits(0).stdout());
     for (words, expected) in [("remit ev", "eval\n"), ("remit eval --ht", "--html\n")] {
         let script = format!(
             r#". ./script; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
@@ -67,9 +79,9 @@ fn bash_completes_commands_and_flags() {
         assert_eq!(Outcome(sandbox.program("bash").args(["-c", &script]).output().unwrap()).stdout(), expected);
     }
     for shell in ["zsh", "fish"] {
-        sandbox.remit(&format!("completions {shell}")).exits(0).says("submit");
+        sandbox.remit(&format!("completion {shell}")).exits(0).says("submit");
     }
-    sandbox.remit("completions dos").exits(2).says("possible values");
+    sandbox.remit("completion dos").exits(2).says("possible values");
 }
 
 struct Folder(PathBuf);
@@ -92,8 +104,8 @@ fn the_schemas_accept_all_that_is_shipped_and_refuse_mistakes() {
     let sandbox = Sandbox::new();
     let (schema, root) = (schema(&sandbox), PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../.."));
     sandbox.remit("init").exits(0);
-    sandbox.remit("lint remit schemas").exits(0);
-    let folders = [root.join("examples"), root.join("presets"), sandbox.path("remit")];
+    sandbox.remit("lint workflows schemas").exits(0);
+    let folders = [root.join("examples"), root.join("presets"), sandbox.path("workflows")];
     let files = folders.into_iter().flat_map(walkdir::WalkDir::new).map(|entry| entry.unwrap().into_path());
     let mut count = 0;
     for file in files.filter(|file| file.extension().is_some_and(|it| it == "yaml")) {

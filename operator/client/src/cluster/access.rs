@@ -1,4 +1,4 @@
-//! Reading a run's stored data through the API server's proxy, with a short-lived ticket.
+//! Reaching the gateway through the API server's proxy, with a short-lived ticket.
 
 use std::{
     collections::HashMap,
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use http_body_util::BodyExt as _;
 use kube::{ResourceExt, api::PostParams, client::Body, core::Status};
-use remit_api::{AccessRequest, AccessRequestSpec, Grant, TICKET_HEADER, WorkflowRun};
+use remit_api::{AccessRequest, AccessRequestSpec, Grant, TICKET_HEADER, WorkflowRun, protocol::Problem};
 use serde::de::DeserializeOwned;
 use tokio::sync::Mutex;
 
@@ -17,6 +17,7 @@ use super::{Cluster, Refused, refusal};
 
 /// Half of a ticket's life.
 const RENEW_AFTER: Duration = Duration::from_secs(30);
+const UNANSWERED: &str = "no operator answered: is Remit running, and does it serve this namespace?";
 
 type ByteStream = BoxStream<'static, std::io::Result<bytes::Bytes>>;
 
@@ -54,9 +55,17 @@ impl Cluster {
 
     /// Whether it is known that no operator sees this namespace's objects. Someone who may not ask cannot know.
     pub async fn is_unserved(&self) -> bool {
-        let request = AccessRequest::new("probe", AccessRequestSpec::default());
-        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-        self.api().create(&dry_run, &request).await.is_ok_and(|answer| answer.spec.grant.is_none())
+        self.ask(AccessRequestSpec::default()).await.is_ok_and(|grant| grant.is_none())
+    }
+
+    /// Asks admission for leave, and sends `body` to where that says.
+    pub(super) async fn post<T: DeserializeOwned>(&self, spec: AccessRequestSpec, body: Vec<u8>) -> Result<T> {
+        let Grant { ticket, path } = self.ask(spec).await?.context(UNANSWERED)?;
+        let request = http::Request::post(path).header(TICKET_HEADER, ticket).body(body)?;
+        self.client.request(request).await.map_err(|error| {
+            let text = refusal(error).to_string();
+            anyhow!(serde_json::from_str(&text).map_or(text, |problem: Problem| problem.message))
+        })
     }
 
     async fn request(&self, name: &str, uid: &str, route: &str) -> Result<ByteStream> {
@@ -81,13 +90,16 @@ impl Cluster {
             return Ok(grant.clone());
         }
         let asked = Instant::now();
-        let request = AccessRequest::new("read", AccessRequestSpec { run: run.to_owned(), ..Default::default() });
-        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
-        let answer = self.api().create(&dry_run, &request).await.map_err(refusal)?;
-        let grant =
-            answer.spec.grant.context("no operator answered: is Remit running, and does it serve this namespace?")?;
+        let spec = AccessRequestSpec { run: run.to_owned(), ..AccessRequestSpec::default() };
+        let grant = self.ask(spec).await?.context(UNANSWERED)?;
         tickets.insert(run.to_owned(), (asked, grant.clone()));
         Ok(grant)
+    }
+
+    /// Admission answers a dry run, so nothing is stored. `None` if no operator saw it.
+    async fn ask(&self, spec: AccessRequestSpec) -> Result<Option<Grant>> {
+        let dry_run = PostParams { dry_run: true, ..PostParams::default() };
+        Ok(self.api().create(&dry_run, &AccessRequest::new("access", spec)).await.map_err(refusal)?.spec.grant)
     }
 }
 

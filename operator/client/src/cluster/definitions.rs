@@ -24,7 +24,8 @@ impl Cluster {
     }
 
     /// Replaces an object that has a `resourceVersion` if that is still its latest, and creates any other.
-    pub async fn store(&self, id: &Id, object: &Object) -> Result<()> {
+    /// It gives the object as it was stored.
+    pub async fn store(&self, id: &Id, object: &Object) -> Result<Object> {
         let (api, whole) = (self.definitions(id.kind), serde_json::from_value(object.manifest(id.kind))?);
         let params = PostParams { field_manager: Some("remit".to_owned()), ..PostParams::default() };
         let written = match object.metadata.resource_version {
@@ -32,7 +33,7 @@ impl Cluster {
             None => api.create(&params, &whole).await,
         };
         match written {
-            Ok(_) => Ok(()),
+            Ok(mut stored) => Ok(Object { spec: stored.data["spec"].take(), metadata: stored.metadata }),
             Err(kube::Error::Api(status)) if status.code == 409 => {
                 bail!(Refused::new(409, "it has changed since it was read; try again"))
             }

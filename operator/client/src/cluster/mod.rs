@@ -4,6 +4,7 @@ mod access;
 mod bindings;
 mod definitions;
 mod events;
+mod library;
 mod memory;
 
 use std::{future::ready, pin::pin, time::Duration};

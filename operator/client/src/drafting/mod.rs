@@ -19,7 +19,7 @@ use anyhow::{Context as _, Result, ensure};
 use kube::{ResourceExt as _, api::ObjectMeta};
 use remit_api::{Json, Override, Worker, WorkflowRef, WorkflowRun, WorkflowRunSpec};
 use remit_catalog::{Copied, Holdings, Id, Kind, Preset, Standing};
-use remit_engine::{Library, Limits};
+use remit_engine::{Library, Limits, Reference};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -88,9 +88,22 @@ fn own_worker(holdings: &Holdings) -> Result<Worker> {
     Ok(Worker { model: agent.model.clone().or(worker.model), ..worker })
 }
 
-/// The project's definitions, with the catalog's own supervisor if it has no copy.
+/// The definitions that a round runs: the project's, or the catalog's own if it has no copy.
 pub fn library(holdings: &Holdings) -> Result<Library> {
-    Ok(with(holdings, &missing(holdings)?).library())
+    let mut library = with(holdings, &missing(holdings)?).library();
+    let used = library.reach(&Reference::Workflow(PRESET.to_owned()));
+    library.workflows.retain(|name, _| used.contains(&Reference::Workflow(name.clone())));
+    library.roles.retain(|name, _| used.contains(&Reference::Role(name.clone())));
+    Ok(library)
+}
+
+/// Those of a round's definitions that are not as this release has them. What a copy says of itself is not believed.
+pub fn departures(holdings: &Holdings) -> Result<Vec<Id>> {
+    let (own, catalog) = (library(holdings)?, library(&Holdings::default())?);
+    let workflows = own.workflows.iter().filter(|(name, spec)| catalog.workflows.get(*name) != Some(spec));
+    let roles = own.roles.iter().filter(|(name, spec)| catalog.roles.get(*name) != Some(spec));
+    let workflows = workflows.map(|(name, _)| id(Kind::Workflow, name));
+    Ok(workflows.chain(roles.map(|(name, _)| id(Kind::AgentRole, name))).collect())
 }
 
 /// The first round. `id` sets its name apart from other drafts'.

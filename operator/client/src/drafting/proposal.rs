@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{PRESET, Sample, Section, id, tailorable, terms, with};
 use crate::{
     manifest::{Manifests, Problems},
-    picture,
+    picture, runs,
     testing::Results,
     text::{count, is_unsafe, one_line, plain, yaml},
 };
@@ -127,7 +127,10 @@ impl Proposal {
             trigger.suspend = true;
         }
         let own = manifests.library.clone();
-        let root = root_of(&own)?;
+        let [root] = runs::roots(&own)[..] else {
+            return Err(Faults(vec!["manifests: write exactly one Workflow that is no other's subworkflow".into()]));
+        };
+        let root = root.to_owned();
         self.definitions = definitions(&own, &root);
         let reserved = holdings.survey()?.into_iter().map(|entry| entry.id).chain(awaited(holdings, &own)).collect();
         refuse(self.definitions.iter().filter_map(|it| objection(it, holdings, &reserved)))?;
@@ -261,14 +264,6 @@ fn definitions(own: &Library, root: &str) -> Vec<Definition> {
     let mut all: Vec<_> = roles.chain(workflows).map(definition).collect();
     all.sort_by_key(|it| it.id == id(Kind::Workflow, root));
     all
-}
-
-fn root_of(own: &Library) -> Result<String> {
-    let nodes = own.workflows.values().flat_map(|workflow| &workflow.nodes);
-    let used: BTreeSet<_> = nodes.filter_map(|node| Some(&node.subworkflow.as_ref()?.workflow)).collect();
-    let roots: Vec<_> = own.workflows.keys().filter(|name| !used.contains(name)).collect();
-    ensure!(roots.len() == 1, "manifests: write exactly one Workflow that is no other's subworkflow");
-    Ok(roots[0].clone())
 }
 
 /// What the project's other workflows name and lack. To define it would set them going, unseen and with live triggers.

@@ -151,7 +151,11 @@ impl Document {
     }
 
     /// As [`Self::decode`], for the `value` that was written at `field`.
-    pub fn decode_part<T: DeserializeOwned + JsonSchema>(&self, field: &str, mut value: Value) -> Result<T, Problems> {
+    pub(crate) fn decode_part<T: DeserializeOwned + JsonSchema>(
+        &self,
+        field: &str,
+        mut value: Value,
+    ) -> Result<T, Problems> {
         let problem = |inner: &str, cause: &str| self.problem(format!("{field}.{inner}").trim_matches('.'), cause);
         let findings = schema::conform::<T>(&mut value);
         findings.iter().map(|(inner, cause)| problem(inner, cause)).collect::<Problems>().or(())?;

@@ -12,14 +12,17 @@ mod tree;
 use std::{collections::BTreeMap, path::PathBuf};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use remit_api::{DecisionSpec, RunnerBindingSpec, WorkflowRun};
+use remit_api::{DecisionSpec, Json, RunnerBindingSpec, WorkflowRun};
+use remit_catalog::{Id, Kind, Object, Preset};
 pub use remit_engine::check_object_name as check_name;
 use remit_engine::{Diagnostic, Library, Reference, Severity};
+use serde_json::json;
 
 use self::files::{Contents, Source};
 pub use self::{
     document::{Document, name_prefix},
     problem::{Problem, Problems},
+    schema::unknown,
     secrets::{SecretValues, Secrets},
     tree::as_stored,
 };
@@ -59,6 +62,17 @@ impl Manifests {
             }
         }
         problems.or(manifests)
+    }
+
+    /// Adds the definitions of a built-in preset.
+    pub fn add_preset(&mut self, preset: &Preset) -> Result<(), Problems> {
+        for text in preset.files {
+            let source = Source::new(None, format!("the preset {}", preset.name), (*text).to_owned());
+            for document in Document::parse_all(&source.into())? {
+                self.add(document, true)?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads text that is in no file and goes by `name`. A document of any kind but these is an error.
@@ -111,6 +125,23 @@ impl Manifests {
     /// The document that defines this kind and name.
     pub fn definition(&self, kind: &str, name: &str) -> Option<&Document> {
         self.definitions.get(&(kind.to_owned(), name.to_owned()))
+    }
+
+    /// As [`Self::definition`], for a Workflow or an AgentRole.
+    pub fn document_of(&self, id: &Id) -> Option<&Document> {
+        self.definition(if id.kind == Kind::Workflow { "Workflow" } else { "AgentRole" }, &id.name)
+    }
+
+    /// Each Workflow and AgentRole as a cluster would hold it, with its document.
+    pub fn objects(&self) -> impl Iterator<Item = (Id, Object, &Document)> {
+        let workflows = self.library.workflows.iter().map(|(name, spec)| (Kind::Workflow, name, json!(spec)));
+        let roles = self.library.roles.iter().map(|(name, spec)| (Kind::AgentRole, name, json!(spec)));
+        workflows.chain(roles).filter_map(|(kind, name, spec)| {
+            let id = Id { kind, name: name.clone() };
+            let document = self.document_of(&id)?;
+            let (metadata, _) = document.resource::<Json>().ok()?;
+            Some((id, Object { metadata, spec }, document))
+        })
     }
 
     fn add(&mut self, document: Document, named: bool) -> Result<(), Problems> {

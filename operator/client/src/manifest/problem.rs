@@ -36,7 +36,7 @@ impl Problem {
     }
 
     /// The same, as a warning.
-    pub fn into_warning(self) -> Self {
+    pub(super) fn into_warning(self) -> Self {
         Self { is_warning: true, ..self }
     }
 
@@ -122,7 +122,7 @@ pub struct Problems(Vec<Problem>);
 
 impl Problems {
     /// Keeps the problems of a step that failed.
-    pub fn absorb(&mut self, result: Result<(), Self>) {
+    pub(crate) fn absorb(&mut self, result: Result<(), Self>) {
         self.extend(result.err().into_iter().flatten());
     }
 

@@ -1,6 +1,7 @@
 //! The API server's strict field validation: unknown fields and wrong types are refused, and nulls are dropped.
 
-use schemars::{JsonSchema, generate::SchemaSettings};
+use remit_api::Duration;
+use schemars::{JsonSchema, generate::SchemaSettings, schema_for};
 use serde_json::{Map, Value};
 
 /// A field, and what is wrong with it.
@@ -81,6 +82,7 @@ fn wrong_type(value: &Value, schema: &Value) -> Option<String> {
     let expected = *allowed.first().filter(|_| !allowed.contains(&actual))?;
     let advice = match (expected, value) {
         ("string", Value::Array(_) | Value::Object(_)) => "; if it is meant as text, quote it",
+        ("string", _) if schema.get("pattern") == schema_for!(Duration).get("pattern") => "; give a unit, as in 30s",
         ("string", _) => "; quote it",
         ("integer" | "number" | "boolean", Value::String(text)) if is_literal(text) => "; remove the quotes",
         _ => "",

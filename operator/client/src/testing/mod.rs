@@ -12,8 +12,7 @@ mod expectation;
 #[doc(hidden)]
 pub mod format;
 mod rehearsal;
-#[doc(hidden)]
-pub mod script;
+mod script;
 #[doc(hidden)]
 pub mod selector;
 mod suite;
@@ -21,6 +20,7 @@ mod suite;
 use anyhow::Result;
 use remit_engine::Limits;
 
+pub use self::script::leave_outputs;
 use self::{rehearsal::Stage, suite::Suite};
 use crate::manifest::{Manifests, Problems};
 

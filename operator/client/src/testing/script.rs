@@ -147,6 +147,7 @@ fn overspending(spec: &AttemptSpec, Assignment { work, allowance, .. }: &Assignm
 
 type Contents = BTreeMap<String, Vec<u8>>;
 
+/// The outputs that a scripted attempt leaves, with their defaults, and the bytes of those that are values.
 pub fn leave_outputs(spec: &AttemptSpec, assignment: &Assignment) -> Result<(Vec<Artifact>, Contents), Finding> {
     let mut values: BTreeMap<&str, Value> = spec.outputs.iter().map(|(name, it)| (&**name, it.0.clone())).collect();
     match &assignment.work {

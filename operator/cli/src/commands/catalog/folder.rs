@@ -8,9 +8,7 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, ensure};
-use remit_api::{AgentRoleSpec, WorkflowSpec};
 use remit_catalog::{Holdings, Id, Kind, Object, Spec};
-use serde_json::json;
 
 use super::text::yaml;
 use crate::{manifest::Manifests, ui};
@@ -28,18 +26,10 @@ impl Folder {
             return Ok((folder, holdings));
         }
         ensure!(root.is_dir(), "--dir: {} is not a folder", root.display());
-        let manifests = Manifests::load(&[root.to_owned()])?;
-        let roles = manifests.library.roles.keys().map(|name| (Kind::AgentRole, name));
-        for (kind, name) in roles.chain(manifests.library.workflows.keys().map(|name| (Kind::Workflow, name))) {
-            let id = Id { kind, name: name.clone() };
-            let document = manifests.definition(&format!("{kind:?}"), name).context("a definition has no document")?;
-            let (metadata, spec) = match kind {
-                Kind::AgentRole => document.resource::<AgentRoleSpec>().map(|(it, spec)| (it, json!(spec)))?,
-                Kind::Workflow => document.resource::<WorkflowSpec>().map(|(it, spec)| (it, json!(spec)))?,
-            };
+        for (id, object, document) in Manifests::load(&[root.to_owned()])?.objects() {
             let path = document.file().with_context(|| format!("the file of {id} is gone"))?;
             folder.files.insert(id.clone(), (path.clone(), read(&path)?));
-            holdings.0.insert(id, Object { metadata, spec });
+            holdings.0.insert(id, object);
         }
         Ok((folder, holdings))
     }

@@ -16,11 +16,11 @@ pub enum Command {
     /// Reword an opinion, or add one. It becomes your organisation's.
     #[command(group(ArgGroup::new("words").args(["guidance", "title"]).multiple(true).required(true)))]
     Set {
-        /// The preference
-        #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+        /// What the role is to prefer
+        #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
         guidance: Option<String>,
         /// Its heading in the prompt
-        #[arg(long, value_parser = NonEmptyStringValueParser::new())]
+        #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
         title: Option<String>,
         #[command(flatten)]
         opinion: Named,

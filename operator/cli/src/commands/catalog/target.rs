@@ -98,7 +98,7 @@ impl Target {
     pub async fn store(&self, id: &Id, group: &str, object: &Object, done: &str) -> Result<()> {
         let before = self.holdings.0.get(id);
         let written = match &self.place {
-            Place::Namespace(cluster) => cluster.store(id, object).await,
+            Place::Namespace(cluster) => cluster.store(id, object).await.map(drop),
             Place::Folder(folder) => folder.store(id, group, before, object),
         };
         written.with_context(|| format!("cannot write {id}"))?;

@@ -7,11 +7,10 @@ use std::{
 };
 
 use anyhow::Context as _;
-use remit_api::{Digest, Json};
-use remit_catalog::{Holdings, Id, Kind, Object};
+use remit_api::Digest;
+use remit_catalog::{Holdings, Id, Object};
 use remit_client::text::yaml;
 use remit_ui::{Reason, Result, SOURCE};
-use serde_json::{Value, json};
 
 use crate::{
     local::{Home, stage},
@@ -45,21 +44,26 @@ impl Files {
     /// Each has its own text as its source, and the digest of that as its version.
     pub fn holdings(&self) -> Result<Holdings> {
         let manifests = self.load()?;
-        let workflows = manifests.library.workflows.iter().map(|(name, spec)| (Kind::Workflow, name, json!(spec)));
-        let roles = manifests.library.roles.iter().map(|(name, spec)| (Kind::AgentRole, name, json!(spec)));
-        let objects = workflows.chain(roles).filter_map(|(kind, name, spec)| {
-            let id = Id { kind, name: name.clone() };
-            let object = object(document(&manifests, &id)?, spec)?;
-            Some((id, object))
+        let objects = manifests.objects().map(|(id, mut object, document)| {
+            let (text, metadata) = (own_text(document), &mut object.metadata);
+            metadata.resource_version = Some(Digest::of(text.as_bytes()).hex());
+            metadata.annotations.get_or_insert_default().insert(SOURCE.to_owned(), text.to_owned());
+            (id, object)
         });
         Ok(Holdings(objects.collect()))
     }
 
-    /// Only that definition's part of its file changes.
-    pub fn store(&self, id: &Id, object: &Object) -> Result<()> {
+    /// Gives the definition as it was stored, before any other save can change it.
+    pub fn store(&self, id: &Id, object: &Object) -> Result<Object> {
         let _writing = self.writing.lock().unwrap_or_else(PoisonError::into_inner);
+        self.rewrite(id, object)?;
+        self.holdings()?.0.remove(id).ok_or_else(|| Reason::Conflict.because(format_args!("{id} has been deleted")))
+    }
+
+    /// Only that definition's part of its file changes.
+    fn rewrite(&self, id: &Id, object: &Object) -> Result<()> {
         let (manifests, mut object) = (self.load()?, object.clone());
-        let (document, version) = (document(&manifests, id), object.metadata.resource_version.take());
+        let (document, version) = (manifests.document_of(id), object.metadata.resource_version.take());
         if document.map(|it| Digest::of(own_text(it).as_bytes()).hex()) != version {
             return Err(Reason::Conflict.because(format_args!("{id} has been changed since it was read")));
         }
@@ -87,20 +91,9 @@ pub fn refusal(error: &anyhow::Error) -> remit_ui::ApiError {
     Reason::Invalid.because(error.downcast_ref().map_or_else(|| format!("{error:#}"), Problems::in_lines))
 }
 
-fn document<'m>(manifests: &'m Manifests, id: &Id) -> Option<&'m Document> {
-    manifests.definition(if id.kind == Kind::Workflow { "Workflow" } else { "AgentRole" }, &id.name)
-}
-
 fn own_text(document: &Document) -> &str {
     let (whole, part) = document.extent();
     whole.get(part).unwrap_or_default()
-}
-
-fn object(document: &Document, spec: Value) -> Option<Object> {
-    let (mut metadata, _) = document.resource::<Json>().ok()?;
-    metadata.resource_version = Some(Digest::of(own_text(document).as_bytes()).hex());
-    metadata.annotations.get_or_insert_default().insert(SOURCE.to_owned(), own_text(document).to_owned());
-    Some(Object { metadata, spec })
 }
 
 fn write(path: &Path, text: &str, replaces: bool) -> Result<()> {

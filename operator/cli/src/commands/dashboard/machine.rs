@@ -25,7 +25,6 @@ use super::{
     files::{Files, refusal},
 };
 use crate::{
-    commands::{retry::retry_here, run},
     local::{self, Home, NAMESPACE, Request, Session},
     site::{self, POLL},
 };
@@ -64,12 +63,11 @@ impl Machine {
 
     async fn launch(&self, run: WorkflowRun) -> anyhow::Result<Session> {
         if let Some(earlier) = run.spec.retry_of.clone() {
-            return retry_here(&self.home, &earlier.run, run).await;
+            return local::retry(&self.home, &earlier.run, run).await;
         }
         let manifests = crate::manifest::Manifests::load(&self.files.paths)?;
-        run::admit(&self.home, &run.spec, &manifests, None)?;
-        let directory = std::env::current_dir().context("cannot find the current folder")?;
-        run::launch(&self.home, run, manifests, self.files.paths.clone(), directory).await
+        local::admit(&self.home, &run.spec, &manifests, None)?;
+        local::launch(&self.home, run, manifests, self.files.paths.clone(), local::current_folder()?).await
     }
 
     async fn ask(&self, run: String, request: Request) -> Result<()> {
@@ -194,7 +192,7 @@ impl Site for Machine {
         self.files.holdings()
     }
 
-    async fn store(&self, id: &Id, object: &Object) -> Result<()> {
+    async fn store(&self, id: &Id, object: &Object) -> Result<Object> {
         self.files.store(id, object)
     }
 

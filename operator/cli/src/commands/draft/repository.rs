@@ -45,13 +45,13 @@ const SECRET_VALUE: &str = r#"(?ix)
   | [a-z0-9+=_]{32} | ^\s*[a-z0-9+/=]{40,}\s*$"#;
 
 pub fn sample(root: &Path) -> Result<Sample> {
-    let root = root.canonicalize().with_context(|| format!("--repo: cannot read {}", root.display()))?;
+    let root = root.canonicalize().with_context(|| format!("--repository: cannot read {}", root.display()))?;
     let (conventions, secret_path) = (Regex::new(CONVENTIONS)?, Regex::new(SECRET_PATH)?);
     let censor = Censor::new()?;
     let ignored: BTreeSet<_> = tracked(&root, &["--ignored", "--exclude-standard"])?.into_iter().collect();
     let mut paths = tracked(&root, &[])?;
     paths.retain(|path| path.len() <= MAX_PATH_BYTES && !ignored.contains(path) && !secret_path.is_match(path));
-    ensure!(!paths.is_empty(), "--repo: git tracks no file in {}", root.display());
+    ensure!(!paths.is_empty(), "--repository: git tracks no file in {}", root.display());
     // What is near the top says most about the whole.
     paths.sort_by_key(|path| path.trim_start_matches(".github/").matches('/').count());
 
@@ -75,12 +75,12 @@ fn tracked(root: &Path, flags: &[&str]) -> Result<Vec<String>> {
     let mut git = Command::new("git");
     // A repository's own configuration could name a program to run.
     git.current_dir(root).args(["-c", "core.fsmonitor=false", "ls-files", "-z", "--cached"]).args(flags);
-    let mut git = git.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("--repo: cannot run git")?;
+    let mut git = git.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().context("--repository: cannot run git")?;
     let listing = BufReader::new(git.stdout.take().context("git has no output")?);
     let paths = listing.split(0).take(MAX_TRACKED + 1).collect::<Result<Vec<_>, _>>()?;
     let status = git.wait()?;
-    ensure!(paths.len() <= MAX_TRACKED, "--repo: it has more than {MAX_TRACKED} files; name a folder in it");
-    ensure!(status.success(), "--repo: {} is not in a git repository", root.display());
+    ensure!(paths.len() <= MAX_TRACKED, "--repository: it has more than {MAX_TRACKED} files; name a folder in it");
+    ensure!(status.success(), "--repository: {} is not in a git repository", root.display());
     Ok(paths.into_iter().filter_map(|path| String::from_utf8(path).ok()).collect())
 }
 

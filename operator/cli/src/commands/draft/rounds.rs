@@ -2,16 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use kube::ResourceExt as _;
 use remit_api::{Phase, WorkflowRun};
 use remit_client::drafting::{self, Judgement, MAX_ROUNDS, PRESET};
-use remit_engine::{Limits, Reference};
+use remit_engine::Limits;
 
 use super::worker::WorkerArgs;
 use crate::{
-    commands::{catalog::Target, control, drive::drive, run, submit},
-    local::Session,
+    commands::{DEFAULT_FOLDER, catalog::Target, drive::drive, follow},
+    local,
     manifest::Manifests,
     site::Site,
     ui::{self, report},
@@ -23,35 +23,49 @@ pub struct Rounds<'a> {
     pub target: &'a Target,
     /// The target's, if it is on this machine.
     pub folder: Option<&'a Path>,
+    /// Whether the user has named the target, and so vouches for it.
+    pub is_named: bool,
     pub worker: &'a WorkerArgs,
 }
 
 impl Rounds<'_> {
     /// Starts a round, and follows it as far as it goes without a person.
     pub async fn play(&self, round: WorkflowRun) -> Result<WorkflowRun> {
+        self.disclose_departures()?;
         let round = drafting::employ(round, &self.target.holdings, |worker| self.worker.change(worker))?;
         ui::note(format_args!("Round {} of at most {MAX_ROUNDS}", drafting::round(&round)));
         match self.site {
             Site::Local(home) => {
                 // The folder may hold the Secret that the supervisor names.
                 let paths: Vec<_> = self.folder.filter(|it| it.exists()).map(Path::to_owned).into_iter().collect();
-                let mut library = drafting::library(&self.target.holdings)?;
-                let used = library.reach(&Reference::Workflow(PRESET.to_owned()));
-                library.workflows.retain(|name, _| used.contains(&Reference::Workflow(name.clone())));
-                library.roles.retain(|name, _| used.contains(&Reference::Role(name.clone())));
                 let mut manifests = Manifests::load(&paths)?;
-                manifests.library = library;
-                run::admit(home, &round.spec, &manifests, None)?;
-                let directory = std::env::current_dir().context("cannot find the current folder")?;
-                drive(run::launch(home, round, manifests, Vec::new(), directory).await?).await
+                manifests.library = drafting::library(&self.target.holdings)?;
+                local::admit(home, &round.spec, &manifests, None)?;
+                drive(local::launch(home, round, manifests, Vec::new(), local::current_folder()?).await?).await
             }
             Site::Cluster(cluster) => {
                 let install = self.target.suggest(&format!("install {PRESET}"));
                 let is_there = drafting::missing(&self.target.holdings)?.is_empty();
                 ensure!(is_there, "the namespace has no supervisor; run `{install}`");
-                submit::wait(self.site, &cluster.create(&round).await?).await
+                follow::from_start(self.site, &cluster.create(&round).await?).await
             }
         }
+    }
+
+    /// A copy of the preset can run any command, and the default folder may have come with someone else's repository.
+    fn disclose_departures(&self) -> Result<()> {
+        let departures: Vec<_> = drafting::departures(&self.target.holdings)?.iter().map(ToString::to_string).collect();
+        if departures.is_empty() {
+            return Ok(());
+        }
+        let (names, flags) = (departures.join(", "), self.target.flags());
+        ensure!(
+            self.is_named,
+            "the folder {DEFAULT_FOLDER} has its own version of {names}, which would run on this machine; \
+             if you trust it, add {flags}"
+        );
+        ui::note(format_args!("Using your version of {names}, and not the catalog's."));
+        Ok(())
     }
 
     /// Goes on from the latest round of the draft that `name` is a round of. One that failed is tried again.
@@ -63,10 +77,8 @@ impl Rounds<'_> {
         match (waits::phase(&run), self.site) {
             (Phase::Succeeded, _) => Ok(run),
             (phase, _) if phase.is_finished() => self.play(drafting::successor(&run)?).await,
-            (_, Site::Local(home)) => {
-                drive(Session::resume(home, control::lock(home, &run.name_any()).await?).await?).await
-            }
-            (_, Site::Cluster(_)) => submit::follow(self.site, &run, |run| waits::needs_person(run, true)).await,
+            (_, Site::Local(home)) => drive(local::resume(home, &run.name_any()).await?).await,
+            (_, Site::Cluster(_)) => follow::to_rest(self.site, &run).await,
         }
     }
 

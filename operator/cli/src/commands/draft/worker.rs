@@ -1,7 +1,7 @@
 //! The flags that choose who supervises.
 
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
-use remit_api::{Worker, WorkerKind};
+use remit_api::{Provider, Worker, WorkerKind};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Supervisor")]
@@ -11,7 +11,7 @@ pub struct WorkerArgs {
     worker: Option<WorkerKind>,
     /// Its model [default: its role's]
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
-    #[arg(required_if_eq_any = [("worker", "codex"), ("worker", "antigravity")])]
+    #[arg(required_if_eq_any = kinds_that_need_a_model())]
     model: Option<String>,
     /// A compatible API that takes no key, such as http://localhost:11434/v1
     #[arg(long, value_name = "URL")]
@@ -23,8 +23,15 @@ pub struct WorkerArgs {
 
 /// Those that need no command.
 fn kinds() -> impl TypedValueParser<Value = WorkerKind> {
-    PossibleValuesParser::new(["model", "claude-code", "codex", "antigravity"])
+    let agents = WorkerKind::natives().filter(|kind| kind.provider().is_some());
+    PossibleValuesParser::new([WorkerKind::Model].into_iter().chain(agents).map(<&str>::from))
         .try_map(|word| serde_json::from_value(word.into()))
+}
+
+/// The role's own model is one of Anthropic's.
+fn kinds_that_need_a_model() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let others = WorkerKind::natives().filter(|kind| kind.provider().is_some_and(|it| it != Provider::Anthropic));
+    others.map(|kind| ("worker", kind.into()))
 }
 
 impl WorkerArgs {

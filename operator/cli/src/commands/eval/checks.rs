@@ -28,7 +28,7 @@ use super::{
     suite::{Cue, Side},
 };
 use crate::{
-    local::Home,
+    local::{self, Home},
     manifest::{Document, Problems},
 };
 
@@ -140,7 +140,7 @@ impl Examiner<'_> {
             secrets: login.unwrap_or_default(),
             env: Attempt::inherited_env(),
             folder: folder.path().to_owned(),
-            program: std::env::current_exe().context("cannot find the remit program")?,
+            program: local::own_program()?,
             cluster: None,
         };
         let desk =

@@ -20,7 +20,7 @@ pub fn render(report: &Report) -> String {
         let (side, subject, digest) = (side.name(), escape(&it.subject), it.digest.hex());
         format!(r#"<li><b class="{side}">● {side}</b> {subject} <code>{digest:.12}</code></li>"#)
     });
-    let (sides, notes) = (sides.concat(), text::notes(report).join(" "));
+    let (sides, notes) = (sides.concat(), escape(&text::notes(report).join(" ")));
     let measures: String = report.measures.iter().map(measure).collect();
     let longest = report.runs.iter().map(seconds).fold(0.0, f64::max);
     let cases: String = report.by_case().map(|sides| case(sides, longest)).collect();

@@ -26,6 +26,14 @@ pub struct Report {
     pub measures: [Comparison; 5],
     /// By case, then side, then repeat.
     pub runs: Vec<Trial>,
+    pub lost: Vec<Lost>,
+}
+
+/// A case that is in no figure, since Remit itself could not make or judge one of its runs.
+#[derive(Serialize)]
+pub struct Lost {
+    pub case: String,
+    pub error: String,
 }
 
 /// What a side ran.
@@ -36,7 +44,7 @@ pub struct Pinned {
 }
 
 impl Report {
-    pub fn new(suite: &Suite, started_at: Timestamp, mut runs: Vec<Trial>) -> Self {
+    pub fn new(suite: &Suite, started_at: Timestamp, mut runs: Vec<Trial>, lost: Vec<Lost>) -> Self {
         runs.sort_by_key(|trial| trial.slot);
         let cases: Vec<_> = by_case(&runs, suite.repeats).map(|sides| sides.map(totals)).collect();
         let (verdict, measures) = measures::compare(&cases, suite.tolerance);
@@ -45,7 +53,7 @@ impl Report {
             .each_ref()
             .map(|it| Pinned { subject: it.plan.subject().to_string(), digest: it.digest() });
         let (name, cases, repeats) = (suite.name.clone(), cases.len(), suite.repeats);
-        Self { version: VERSION, name, started_at, verdict, baseline, candidate, cases, repeats, measures, runs }
+        Self { version: VERSION, name, started_at, verdict, baseline, candidate, cases, repeats, measures, runs, lost }
     }
 
     /// Each case's runs, by [`Side`].

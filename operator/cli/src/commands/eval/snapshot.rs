@@ -6,14 +6,13 @@ use remit_api::{
     Duration, Effort, FailureClass, NodePath, Score, Snapshot, Usd, WorkerKind,
     protocol::{Assignment, Work},
 };
-use remit_engine::contract::verdict_failure;
+use remit_engine::{contract::verdict_failure, is_circumstance};
 
 use super::{
     aftermath::{Aftermath, cost_of},
     report::Report,
     suite::Side,
     text,
-    trial::is_circumstance,
 };
 use crate::local::Seen;
 
@@ -89,7 +88,11 @@ pub fn take(report: &Report) -> Snapshot {
         let mut posts = BTreeMap::<_, Vec<_>>::new();
         for run in report.runs.iter().filter(|run| run.side == side) {
             for stint in &run.stints {
-                posts.entry(&stint.post).or_default().extend(run.verified.then_some((stint, run.accepted)));
+                posts.entry(&stint.post).or_default().extend(run.verified.then_some((
+                    run.slot.case,
+                    stint,
+                    run.accepted,
+                )));
             }
         }
         posts
@@ -103,23 +106,38 @@ pub fn take(report: &Report) -> Snapshot {
     }
 }
 
-fn score(Post { role, candidate, kind, model, effort }: Post, results: &[(&Stint, bool)]) -> Score {
-    let attempts = || results.iter().flat_map(|(stint, _)| &stint.attempts);
+/// Each result is its case, the worker's stint, and whether the run was accepted.
+fn score(Post { role, candidate, kind, model, effort }: Post, results: &[(usize, &Stint, bool)]) -> Score {
+    let attempts = || results.iter().flat_map(|(_, stint, _)| &stint.attempts);
     // A retry adds no result, so its price goes to the node that needed it.
-    let nodes: usize = results.iter().map(|(stint, _)| stint.nodes).sum();
+    let nodes: usize = results.iter().map(|(_, stint, _)| stint.nodes).sum();
     let mean = |sum: u64| sum / nodes.max(1) as u64;
     let micros = attempts().try_fold(0_u64, |sum, (cost, _)| Some(sum.saturating_add((*cost)?.as_micros())));
+    let (cases, accepted) = by_case(results.iter().map(|(case, stint, accepted)| (*case, *accepted && !stint.failed)));
     Score {
         role: Some(role),
         candidate,
         worker: Some(kind),
         model,
         effort,
-        results: results.iter().map(|_| 1).sum(),
-        accepted: results.iter().map(|(stint, accepted)| u32::from(*accepted && !stint.failed)).sum(),
+        results: cases,
+        accepted,
         cost_usd: micros.map(|sum| Usd::from_micros(mean(sum))),
         latency: Some(Duration::from_millis(mean(attempts().map(|(_, milliseconds)| milliseconds).sum()))),
     }
+}
+
+/// How many cases there are, and how many are accepted. Repeats are not independent, so each is a share of its case.
+fn by_case(runs: impl Iterator<Item = (usize, bool)>) -> (u32, u32) {
+    const WHOLE: u32 = 1_000_000;
+    let mut cases = BTreeMap::<usize, (u32, u32)>::new();
+    for (case, is_accepted) in runs {
+        let (all, accepted) = cases.entry(case).or_default();
+        *all += 1;
+        *accepted += u32::from(is_accepted);
+    }
+    let shares: u32 = cases.values().map(|(all, accepted)| WHOLE * accepted / all).sum();
+    (cases.values().map(|_| 1).sum(), (shares + WHOLE / 2) / WHOLE)
 }
 
 #[cfg(test)]
@@ -127,12 +145,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn repeats_are_shares_of_their_case() {
+        for (cases, expected) in [("+++ +++ ---", (3, 2)), ("+-- +-- +--", (3, 1)), ("++- +", (2, 2)), ("+---", (1, 0))]
+        {
+            let runs =
+                cases.split(' ').enumerate().flat_map(|(case, runs)| runs.chars().map(move |it| (case, it == '+')));
+            assert_eq!(by_case(runs), expected, "{cases}");
+        }
+    }
+
+    #[test]
     fn retries_are_charged_and_a_loop_is_not() {
         let post = Post { role: "a".to_owned(), candidate: None, kind: WorkerKind::Model, model: None, effort: None };
         for (nodes, attempts, expected) in [(1, 1, 10), (1, 3, 30), (3, 3, 10)] {
             let attempts = vec![(Some(Usd::from_micros(10)), 10); attempts];
             let stint = Stint { post: post.clone(), failed: false, nodes, attempts };
-            let Score { cost_usd, latency, .. } = score(post.clone(), &[(&stint, true)]);
+            let Score { cost_usd, latency, .. } = score(post.clone(), &[(0, &stint, true)]);
             assert_eq!((cost_usd, latency), (Some(Usd::from_micros(expected)), Some(Duration::from_millis(expected))));
         }
     }

@@ -20,8 +20,9 @@ use super::{
     measures::Measure,
 };
 use crate::{
-    commands::{run::default_workflow, start},
-    manifest::{Document, Manifests, Problems, SecretValues, check_name},
+    commands::start,
+    local,
+    manifest::{Document, Manifests, Problems, SecretValues, check_name, unknown},
 };
 
 const MAX_CASES: usize = 1000;
@@ -94,7 +95,7 @@ impl Suite {
     pub fn read(path: &Path, limits: &Limits) -> Result<Self> {
         let document = Document::read_one(path)?.with_context(|| format!("{} is empty", path.display()))?;
         let folder = path.parent().unwrap_or(path);
-        let absolute = std::env::current_dir().context("cannot find the current folder")?.join(folder);
+        let absolute = local::current_folder()?.join(folder);
         Ok(Self { folder: absolute, ..Self::decode(&document, folder, limits)? })
     }
 
@@ -172,7 +173,7 @@ impl Configuration {
             (None, Some(name)) => (None, Reference::Role(name.clone())),
             (name, None) => {
                 let cause = "its files have no Workflow, or several; name a workflow or a role";
-                let name = name.clone().or_else(|| default_workflow(&library).ok());
+                let name = name.clone().or_else(|| start::default_workflow(&library).ok());
                 (name.clone(), Reference::Workflow(name.ok_or_else(|| refuse("files", cause))?))
             }
         };
@@ -253,14 +254,25 @@ impl Reader<'_> {
             let selectors = self.select(&format!("{field}.decisions[{index}].node"), &content.node, |_| Ok(()))?;
             Ok(Cue { selectors, content })
         }))?;
-        let effects = all(effects.into_iter().map(|(node, content)| {
-            let is_effect = |plan: &Plan| match plan.outline_of(&node).map(|(node, _)| node.kind()) {
-                Ok("effect") | Err(_) => Ok(()),
-                Ok(kind) => Err(format!("{node} is no effect, so it really runs; its kind is {kind}")),
-            };
-            Ok(Cue { selectors: self.select(&format!("{field}.effects.{node}"), &node, is_effect)?, content })
-        }))?;
+        let effects =
+            all(effects.into_iter().map(|(node, it)| self.effect(&format!("{field}.effects.{node}"), &node, it)))?;
         Ok(Script { checks, decisions, effects })
+    }
+
+    fn effect(&self, field: &str, node: &str, content: EffectSpec) -> Result<Cue<EffectSpec>, Problems> {
+        let is_effect = |plan: &Plan| match plan.outline_of(node).map(|(node, _)| node.kind()) {
+            Ok("effect") | Err(_) => Ok(()),
+            Ok(kind) => Err(format!("{node} is no effect, so it really runs; its kind is {kind}")),
+        };
+        let selectors = self.select(field, node, is_effect)?;
+        let selected = self.configurations.iter().zip(&selectors).filter(|(_, selector)| selector.is_some());
+        for names in selected.filter_map(|(it, _)| it.plan.outline_of(node).ok()?.0.output_names()) {
+            if let Some(name) = content.outputs.keys().find(|name| !names.contains(&name.as_str())) {
+                let cause = unknown("output", name, names.iter().copied());
+                return Err(self.document.problem(&format!("{field}.outputs.{name}"), &cause).into());
+            }
+        }
+        Ok(Cue { selectors, content })
     }
 
     fn select(

@@ -4,7 +4,7 @@ use remit_api::clip;
 
 use super::{
     measures::{Comparison, MIN_CASES, Measure, Standing, Verdict},
-    report::{Report, totals},
+    report::{Lost, Report, totals},
     stats::Estimate,
     trial::Trial,
 };
@@ -16,6 +16,10 @@ const MAX_FAULT_BYTES: usize = 160;
 pub fn progress(done: usize, total: usize, trial: &Trial) -> String {
     let outcome = trial.fault().map_or("accepted".to_owned(), |fault| clip(&fault, MAX_FAULT_BYTES));
     ui::one_line(&format!("[{done}/{total}] {}, {}: {outcome}", trial.case, trial.side.name()))
+}
+
+pub fn loss(Lost { case, error }: &Lost) -> String {
+    ui::one_line(&format!("The case {case} is lost, and counts for neither side: {error}."))
 }
 
 pub fn render(report: &Report) -> String {
@@ -105,7 +109,9 @@ pub fn notes(report: &Report) -> Vec<String> {
     let unverified = count(|run| !run.verified).map(|n| {
         format!("{n} of {total} runs were not accepted for a cause outside the work, such as a provider or a missing Decision.")
     });
-    ["In brackets: 95% intervals over cases.".to_owned()].into_iter().chain(unpriced).chain(unverified).collect()
+    let lost = report.lost.iter().take(MAX_LISTED_CASES).map(loss);
+    let legend = "In brackets: 95% intervals over cases.".to_owned();
+    [legend].into_iter().chain(unpriced).chain(unverified).chain(lost).collect()
 }
 
 pub fn conclusion(report: &Report) -> String {

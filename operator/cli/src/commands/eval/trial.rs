@@ -11,8 +11,8 @@ use anyhow::{Context, Result};
 use remit_api::{
     DecisionSpec, Failure, FailureClass, NodePath, Phase, Usd, WorkflowRun, WorkflowRunSpec, protocol::Assignment,
 };
-use remit_client::testing::{format::AttemptSpec, script::leave_outputs, selector::Selector};
-use remit_engine::Library;
+use remit_client::testing::{format::AttemptSpec, leave_outputs, selector::Selector};
+use remit_engine::{Library, is_circumstance};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -210,11 +210,6 @@ impl Bench<'_> {
         });
         layers.find(|cues| !cues.is_empty()).unwrap_or_default()
     }
-}
-
-/// Whether a failure says nothing of the work.
-pub fn is_circumstance(failure: &Failure) -> bool {
-    matches!(failure.class, FailureClass::Environment | FailureClass::Retrieval)
 }
 
 fn is_at_rest(run: &WorkflowRun) -> bool {

@@ -9,6 +9,6 @@ spec:
     - {name: feedback, required: false}
   outputs:
     - {name: note, kind: markdown}
-  # This command needs no key, and only repeats its input. For a model, set ANTHROPIC_API_KEY and replace it with:
+  # This stand-in needs no key, and only repeats the change. For a model, set ANTHROPIC_API_KEY and replace it with:
   # worker: {type: model, model: claude-haiku-4-5, apiKeyRef: {name: model-keys}}
-  worker: {type: command, command: [sh, -c, 'cp "$REMIT_INPUT" "$REMIT_OUTPUT/note"']}
+  worker: {type: command, command: [sh, -c, 'cut -d\" -f4 "$REMIT_INPUT" > "$REMIT_OUTPUT/note"']}

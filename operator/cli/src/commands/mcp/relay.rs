@@ -4,14 +4,15 @@
 
 use std::{
     ffi::OsStr,
+    fs::File,
     io::{Read, Seek, SeekFrom, Write as _},
     time::Duration,
 };
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use tokio::{process::Command, time::timeout};
 
-use crate::ui;
+use crate::{local, ui};
 
 /// The most bytes of one result.
 pub const PAGE: usize = 24 << 10;
@@ -24,23 +25,36 @@ pub enum Start {
     LastPage,
 }
 
+/// All that the command printed or, if it failed, an error with one page of that.
+///
 /// `flags` are ours. `operands` are the agent's, and come after `--` so that none can be a flag.
-pub async fn remit(
+pub async fn capture(
     (command, flags): (&str, &[String]),
     operands: impl IntoIterator<Item = impl AsRef<OsStr>>,
     input: &str,
     start: Start,
-) -> Result<String> {
+) -> Result<File> {
     let (mut stdin, mut output) = (tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
-    let mut remit = Command::new(std::env::current_exe().context("cannot find the remit program")?);
+    let mut remit = Command::new(local::own_program()?);
     remit.args(command.split(' ')).args(flags).arg("--").args(operands);
     remit.stdin(stdin).stdout(output.try_clone()?).stderr(output.try_clone()?).kill_on_drop(true);
     let status = timeout(PATIENCE, remit.status()).await.context("it took more than two minutes")??;
-    let text = page(&mut output, start)?;
-    ensure!(status.success(), "{text}");
-    Ok(text)
+    if !status.success() {
+        bail!(page(&mut output, start)?);
+    }
+    Ok(output)
+}
+
+/// One page of what [`capture`] gives.
+pub async fn remit(
+    command: (&str, &[String]),
+    operands: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    input: &str,
+    start: Start,
+) -> Result<String> {
+    page(&mut capture(command, operands, input, start).await?, start)
 }
 
 /// Whole characters, with a last line that leads to the rest.

@@ -53,7 +53,7 @@ tools! {
         "Says why a run or a node waits, was skipped or failed.";
     Logs(Part) = "logs", reads(),
         "Gives what a run's workers wrote in their latest attempts; by default the end of it.";
-    Outputs(Results) = "outputs", reads(),
+    Artifacts(Results) = "artifacts", reads(),
         "Lists the outputs of a run's nodes or, given a node and an output, gives that as text.";
 }
 

@@ -1,6 +1,7 @@
 //! What each tool does, on the one site that the user chose.
 
 use std::{
+    fs::File,
     io::Cursor,
     path::{Path, PathBuf},
     sync::Arc,
@@ -15,6 +16,7 @@ use remit_client::{cluster::Cluster, picture};
 use remit_engine::{Plan, Reference, check_workflow};
 use remit_ui::{ApiError, Site};
 use serde_json::Value;
+use tokio::sync::Mutex;
 
 use super::{
     relay::{self, Start},
@@ -37,6 +39,8 @@ pub struct Workbench {
     machine: Option<Machine>,
     /// Manifests are read only inside these, since an error quotes its line.
     roots: Vec<PathBuf>,
+    /// The output that was read last, by its run, node and name.
+    last_output: Mutex<Option<([String; 3], File)>>,
 }
 
 fn refusal(error: ApiError) -> anyhow::Error {
@@ -51,7 +55,8 @@ impl Workbench {
     pub fn new(args: SiteArgs, paths: &[PathBuf]) -> Result<Self> {
         let machine = args.local.then(|| Machine::new(Home::locate()?, paths)).transpose()?;
         let roots = paths.iter().map(PathBuf::as_path).chain([Path::new(".")]).map(Path::canonicalize);
-        Ok(Self { args, machine, roots: roots.collect::<Result<_, _>>().context("cannot find the current folder")? })
+        let roots = roots.collect::<Result<_, _>>().context("cannot find the current folder")?;
+        Ok(Self { args, machine, roots, last_output: Mutex::default() })
     }
 
     pub async fn close(&self) {
@@ -84,9 +89,11 @@ impl Workbench {
             Call::Logs(tools::Part { run, node, offset }) => {
                 self.inspect("logs", [Some(run), node], offset.map_or(Start::LastPage, Start::At)).await
             }
-            Call::Outputs(tools::Results { run, node, output, offset }) => {
-                ensure!(output.is_none() || node.is_some(), "output: it needs a node");
-                self.inspect("artifacts", [Some(run), node, output], from(offset)).await
+            Call::Artifacts(tools::Results { run, node, output: Some(output), offset }) => {
+                self.output([run, node.context("output: it needs a node")?, output], offset).await
+            }
+            Call::Artifacts(tools::Results { run, node, output: None, offset }) => {
+                self.inspect("artifacts", [Some(run), node], from(offset)).await
             }
         }
     }
@@ -101,8 +108,24 @@ impl Workbench {
     }
 
     async fn inspect<const N: usize>(&self, command: &str, words: [Option<String>; N], start: Start) -> Result<String> {
-        let flags = if self.args.local { vec!["--local".to_owned()] } else { self.args.cluster.words() };
-        relay::remit((command, &flags), words.into_iter().flatten(), "", start).await
+        relay::remit((command, &self.flags()), words.into_iter().flatten(), "", start).await
+    }
+
+    /// Later pages come from the same download, so they cost nothing and fit together though the node runs again.
+    async fn output(&self, place: [String; 3], offset: Option<u64>) -> Result<String> {
+        let goes_on = offset.is_some_and(|offset| offset > 0);
+        let kept = self.last_output.lock().await.take().filter(|(last, _)| goes_on && *last == place);
+        let mut file = match kept {
+            Some((_, file)) => file,
+            None => relay::capture(("artifacts", &self.flags()), &place, "", Start::At(0)).await?,
+        };
+        let page = relay::page(&mut file, from(offset));
+        *self.last_output.lock().await = Some((place, file));
+        page
+    }
+
+    fn flags(&self) -> Vec<String> {
+        if self.args.local { vec!["--local".to_owned()] } else { self.args.cluster.words() }
     }
 
     async fn check(

@@ -56,7 +56,7 @@ fn a_program_killed_after_each_call_ends_right_and_runs_each_agent_once(language
 
     sandbox.remit("run flow.yaml --name it").exits(3).says("main[4].review");
     assert_eq!((sandbox.executions("killed"), service.requests().len()), (4, 0));
-    sandbox.remit("approve it --local --as ana").exits(0);
+    sandbox.remit("approve it --local --by ana").exits(0);
     let status = sandbox.remit("resume it -o json").exits(0).status();
 
     assert_eq!(status.outputs()["all"], json!({"names": ["left", "right"], "caught": "Logic", "by": "ana"}));

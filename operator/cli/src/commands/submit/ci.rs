@@ -3,10 +3,10 @@
 use anyhow::{Result, anyhow, ensure};
 use kube::ResourceExt;
 use remit_api::{CommitStatus, Digest, ForgeKind, WorkflowRun};
+use remit_client::runs;
 use remit_engine::notices::check_commit_status;
 
-use super::start;
-use crate::{cluster::Cluster, manifest::name_prefix};
+use crate::{cluster::Cluster, commands::start, manifest::name_prefix};
 
 /// The digest of the spec as it was submitted, before the API server or `cancel` could change it.
 const REQUEST: &str = "remit.dev/request";
@@ -54,7 +54,7 @@ impl CommitArgs {
 /// The run that has this key, and whether it is new. The key makes its name, so of two jobs at once only one creates it.
 pub async fn find_or_create(cluster: &Cluster, mut run: WorkflowRun, key: &str) -> Result<(WorkflowRun, bool)> {
     let digest = Digest::of_json(&(&run.spec.workflow_ref, &run.spec.role_ref, key));
-    let name = format!("{}{:.16}", name_prefix(&format!("{:.46}", start::subject(&run.spec))), digest.hex());
+    let name = format!("{}{:.16}", name_prefix(&format!("{:.46}", runs::subject(&run.spec))), digest.hex());
     let request = Digest::of_json(&run.spec).to_string();
     (run.metadata.name, run.metadata.generate_name) = (Some(name.clone()), None);
     run.annotations_mut().insert(REQUEST.to_owned(), request.clone());

@@ -7,12 +7,12 @@ use clap_complete::Shell;
 use crate::{Cli, Exit, ui};
 
 #[derive(clap::Args)]
-pub struct Completions {
+pub struct Completion {
     /// The shell
     shell: Shell,
 }
 
-impl Completions {
+impl Completion {
     pub fn execute(self) -> Result<Exit> {
         // The library panics on a write that fails, so it is not given standard output.
         let mut script = Vec::new();
