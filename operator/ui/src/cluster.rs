@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, future::ready, sync::Arc};
 
 use async_trait::async_trait;
+use axum::http::{HeaderMap, HeaderValue, Request};
 use futures::{
     StreamExt as _, TryStreamExt as _,
     stream::{self, BoxStream},
@@ -11,6 +12,7 @@ use k8s_openapi::api::authentication::v1::SelfSubjectReview;
 use kube::{
     Api, Client,
     api::{ListParams, PartialObjectMeta, PostParams},
+    client::Body,
     runtime::watcher,
 };
 use remit_api::{
@@ -24,7 +26,8 @@ use tokio::sync::OnceCell;
 use crate::{
     Account, Control, Mode, Reason, Result, Site,
     definition::LAST_APPLIED,
-    routes::{AT_ONCE, RunSummary},
+    gist::{self, Gist},
+    routes::AT_ONCE,
     site::ByteStream,
 };
 
@@ -82,6 +85,22 @@ impl Account for ClusterAccount {
     }
 }
 
+/// A client that acts as this person, on the connections of `own`.
+pub fn impersonating(own: &Client, person: &Identity) -> Result<Client> {
+    let groups = person.groups.iter().map(|group| ("impersonate-group", group));
+    let mut headers = HeaderMap::new();
+    for (name, value) in [("impersonate-user", &person.username)].into_iter().chain(groups) {
+        headers.append(name, HeaderValue::from_bytes(value.as_bytes()).map_err(|it| Reason::Forbidden.because(it))?);
+    }
+    let shared = own.clone();
+    let send = move |mut request: Request<Body>| {
+        request.headers_mut().extend(headers.clone());
+        let shared = shared.clone();
+        async move { shared.send(request).await }
+    };
+    Ok(Client::new(tower::service_fn(send), own.default_namespace()))
+}
+
 pub async fn identity_of(client: &Client) -> Result<Identity> {
     let api = Api::<SelfSubjectReview>::all(client.clone());
     let review = api.create(&PostParams::default(), &SelfSubjectReview::default()).await?;
@@ -106,8 +125,8 @@ impl Site for Cluster {
         self.each::<WorkflowRun>().err_into().boxed()
     }
 
-    async fn summaries(&self) -> Result<Vec<RunSummary>> {
-        crate::summaries::of(self).await
+    async fn gists(&self) -> Result<Vec<Arc<Gist>>> {
+        gist::cache::gists(self).await
     }
 
     async fn deleted_runs(&self) -> Result<Vec<WorkflowRun>> {
@@ -183,7 +202,7 @@ impl Site for Cluster {
         Ok(self.holdings().await?)
     }
 
-    async fn store(&self, id: &Id, object: &Object) -> Result<()> {
+    async fn store(&self, id: &Id, object: &Object) -> Result<Object> {
         let mut object = object.clone();
         if !has_room_for_source(&object) {
             object.metadata.annotations.get_or_insert_default().remove(crate::SOURCE);

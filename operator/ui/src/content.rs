@@ -26,13 +26,17 @@ const MAX_HEADER_BYTES: u64 = 1 << 20;
 /// An output, or one file in a directory, and how to show it.
 #[apply(view)]
 pub struct Exhibit {
+    /// The instance that made it.
     pub node: NodePath,
+    /// The output's name.
     pub output: String,
     /// The artifact that holds it.
     pub digest: Digest,
     /// Its path, if that is a directory.
     pub file: Option<String>,
+    /// In bytes.
     pub size: u64,
+    /// How to show it.
     pub media: Media,
     /// The paired machine on which its bytes have stayed.
     pub kept_on: Option<String>,

@@ -5,12 +5,11 @@ use std::collections::BTreeMap;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use macro_rules_attribute::apply;
 use remit_api::Digest;
-use remit_catalog::{Copied, Holdings, Id, Kind, Object, Original, Preset, Spec};
+use remit_catalog::{Copied, Id, Kind, Object, Original, Preset, Spec};
 use remit_client::{
     manifest::{Document, Problem, Problems},
     text::{in_order, yaml},
 };
-use remit_engine::Library;
 use serde_json::Value;
 
 use crate::Result;
@@ -24,6 +23,7 @@ const HIDDEN: [&str; 3] = [SOURCE, "remit.dev/catalog-original", LAST_APPLIED];
 /// A Workflow or an AgentRole, ready to edit.
 #[apply(view)]
 pub struct Definition {
+    /// Its `metadata.name`.
     name: String,
     /// The whole manifest. It has the comments of the last save, unless the object has been changed since.
     yaml: String,
@@ -31,7 +31,9 @@ pub struct Definition {
     spec: Value,
     /// What a save must name. A change of status does not change it.
     version: Digest,
+    /// The tool that manages it.
     owner: Option<Owner>,
+    /// Set for a copy of the catalog's.
     catalog: Option<CatalogCopy>,
 }
 
@@ -47,11 +49,13 @@ pub struct Owner {
 /// How a copy stands to the catalog.
 #[apply(view)]
 pub struct CatalogCopy {
+    /// The preset that it came with.
     preset: String,
     /// The version of the catalog that it is a copy of.
     version: String,
     /// The spec as that version has it.
     original: Value,
+    /// Whether it differs from the original.
     edited: bool,
     /// This release's catalog says something else than the original.
     outdated: bool,
@@ -112,24 +116,6 @@ pub fn owner(metadata: &ObjectMeta) -> Option<Owner> {
         ("Helm", annotation("meta.helm.sh/release-name").map(Some)),
     ];
     marks.into_iter().find_map(|(tool, name)| Some(Owner { tool, name: name? }))
-}
-
-/// Each definition that can be read.
-pub fn library(holdings: &Holdings) -> Library {
-    let mut library = Library::default();
-    for (id, object) in &holdings.0 {
-        if let Ok(spec) = Spec::read(id.kind, &object.spec) {
-            define(&mut library, &id.name, spec);
-        }
-    }
-    library
-}
-
-pub fn define(library: &mut Library, name: &str, spec: Spec) {
-    match spec {
-        Spec::Role(role) => drop(library.roles.insert(name.to_owned(), *role)),
-        Spec::Workflow(workflow) => drop(library.workflows.insert(name.to_owned(), *workflow)),
-    }
 }
 
 /// A text that holds one well-formed definition.

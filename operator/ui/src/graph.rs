@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 use remit_client::picture::{self, Arrow, Shape};
-use remit_engine::{EdgeKind, Plan};
+use remit_engine::Plan;
 
 use crate::{Reason, Result};
 
@@ -16,10 +16,10 @@ pub struct Graph {
 /// One declared node.
 #[apply(view)]
 pub struct GraphNode {
+    /// Its name within its workflow.
     name: String,
     /// As a manifest writes it.
     kind: &'static str,
-    form: Form,
     /// What it does, and then each further thing worth knowing.
     notes: Vec<String>,
     /// A loop's body, or a subworkflow's top level.
@@ -33,26 +33,20 @@ pub struct GraphNode {
 /// A way between two nodes of one workflow, by their names.
 #[apply(view)]
 pub struct GraphEdge {
+    /// Where it starts.
     from: String,
+    /// Where it leads.
     to: String,
-    kind: Way,
+    /// Why.
+    kind: EdgeKind,
     /// When it is taken.
     label: Option<String>,
 }
 
+/// Why one node leads to another.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-enum Form {
-    Work,
-    Choice,
-    Gate,
-    Effect,
-    Plumbing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Way {
+enum EdgeKind {
     Need,
     Choice,
     Gate,
@@ -66,24 +60,17 @@ impl Graph {
     }
 }
 
-fn node(Shape { name, kind, form, notes, members, arrows, .. }: Shape) -> GraphNode {
-    let form = match form {
-        picture::Form::Work => Form::Work,
-        picture::Form::Choice => Form::Choice,
-        picture::Form::Gate => Form::Gate,
-        picture::Form::Effect => Form::Effect,
-        picture::Form::Plumbing => Form::Plumbing,
-    };
+fn node(Shape { name, kind, notes, members, arrows, .. }: Shape) -> GraphNode {
     let (members, edges) = (members.into_iter().map(node).collect(), arrows.into_iter().map(edge).collect());
-    GraphNode { name, kind, form, notes, members, edges }
+    GraphNode { name, kind, notes, members, edges }
 }
 
 fn edge(Arrow { from, to, kind, label, .. }: Arrow) -> GraphEdge {
     let kind = match kind {
-        EdgeKind::Need => Way::Need,
-        EdgeKind::Choice => Way::Choice,
-        EdgeKind::Gate => Way::Gate,
-        EdgeKind::Revise => Way::Revise,
+        remit_engine::EdgeKind::Need => EdgeKind::Need,
+        remit_engine::EdgeKind::Choice => EdgeKind::Choice,
+        remit_engine::EdgeKind::Gate => EdgeKind::Gate,
+        remit_engine::EdgeKind::Revise => EdgeKind::Revise,
     };
     GraphEdge { from: from.name, to: to.name, kind, label }
 }

@@ -6,6 +6,8 @@
 //! ```
 //!
 //! Routes hold no rights of their own: all that they read and write goes through the caller's [`Site`].
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
 /// Part of an answer. A comment on a field is also its description in the OpenAPI document.
 macro_rules! view {
@@ -33,6 +35,7 @@ mod definition;
 mod error;
 mod events;
 mod extract;
+mod gist;
 mod graph;
 mod media;
 mod openapi;
@@ -42,7 +45,6 @@ mod routes;
 mod sarif;
 mod site;
 mod statistics;
-mod summaries;
 
 use std::sync::Arc;
 

@@ -125,6 +125,19 @@ impl Part for Response {
     }
 }
 
+fn path_parameter(name: &str) -> Value {
+    let description = match name {
+        "project" => "A namespace. With no cluster, `local`.",
+        "run" => "A run's name, or NAME@UID for one of several that have had it.",
+        "node" => "An instance's path, such as `each[2].review`.",
+        "attempt" => "An attempt's number, from 1.",
+        "digest" => "An artifact's digest, with `sha256:`.",
+        _ => "Its `metadata.name`.",
+    };
+    let kind = if name == "attempt" { "integer" } else { "string" };
+    json!({"name": name, "in": "path", "description": description, "required": true, "schema": {"type": kind}})
+}
+
 pub fn document(routes: &[Route]) -> Value {
     let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
     let (mut generator, mut paths) = (settings.into_generator(), json!({}));
@@ -132,9 +145,7 @@ pub fn document(routes: &[Route]) -> Value {
         json!({"description": "A refusal.", "content": content::<ApiError>("application/json", &mut generator)});
     for route in routes {
         let names = route.path.split('/').filter_map(|it| it.strip_prefix('{')?.strip_suffix('}'));
-        let parameters: Vec<_> = names
-            .map(|name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string"}}))
-            .collect();
+        let parameters: Vec<_> = names.map(path_parameter).collect();
         let operation = &mut paths[&route.path][route.method];
         *operation = json!({"summary": route.summary, "parameters": parameters, "responses": {"default": refusal}});
         (route.describe)(operation, &mut generator);

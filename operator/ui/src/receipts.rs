@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 use remit_api::{
-    Digest, NodePath, NodeStatus,
+    Artifact, Digest, NodePath, NodeStatus,
     protocol::{BUNDLE, DIFF},
     receipt::{Receipt, Statement},
     signing::{PublicKey, Signed},
@@ -11,10 +11,13 @@ use remit_api::{
 /// How the receipt of one instance stands up.
 #[apply(view)]
 pub struct ReceiptCheck {
+    /// The instance's path.
     pub node: NodePath,
+    /// The receipt's digest.
     pub digest: Digest,
     /// Its executor and the installation have signed it, and it names the outputs that are shown.
     pub verified: bool,
+    /// Why it does not verify.
     pub problem: Option<String>,
     /// Who ran the attempt.
     pub executor: Option<String>,
@@ -29,7 +32,8 @@ pub fn check(node: &NodeStatus, digest: Digest, stored: Result<Vec<u8>, String>,
     ReceiptCheck { node: node.name.clone(), digest, verified: problem.is_none(), problem, executor }
 }
 
-fn verify(node: &NodeStatus, digest: Digest, bytes: &[u8], key: &PublicKey) -> Result<Receipt, &'static str> {
+/// The receipt, if it is signed twice and names the outputs that status shows.
+pub fn verify(node: &NodeStatus, digest: Digest, bytes: &[u8], key: &PublicKey) -> Result<Receipt, &'static str> {
     if Digest::of(bytes) != digest {
         return Err("its bytes have changed");
     }
@@ -39,4 +43,10 @@ fn verify(node: &NodeStatus, digest: Digest, bytes: &[u8], key: &PublicKey) -> R
     signed.verify::<Statement>(&receipt.executor.key).map_err(|_| "its executor has not signed it")?;
     let mut outputs = node.artifacts.iter().filter(|it| ![BUNDLE, DIFF].contains(&it.name.as_str()));
     if outputs.all(|output| receipt.artifacts.contains(output)) { Ok(receipt) } else { Err("it names other outputs") }
+}
+
+/// Whether the attempt made this commit, and gave this as its diff.
+pub fn names_diff(receipt: &Receipt, commit: &str, diff: &Artifact) -> bool {
+    let change = receipt.change.as_ref().filter(|change| change.head.commit == commit);
+    change.and_then(|change| change.diff.as_ref()).is_some_and(|named| named.digest == diff.digest)
 }

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use macro_rules_attribute::apply;
 use remit_api::{NodePath, clip};
 use serde_json::Value;
+use url::Url;
 
 pub const TOO_MUCH: &str = "there is too much SARIF to list its findings";
 const MAX_FINDINGS: usize = 2000;
@@ -17,14 +18,21 @@ const MAX_VALUES: usize = 1_000_000;
 pub struct Finding {
     /// The instance whose output it is in.
     node: NodePath,
+    /// The tool's name.
     tool: String,
+    /// The id of the rule.
     rule: Option<String>,
+    /// How grave it is.
     level: Level,
+    /// What was found.
     message: String,
+    /// A path from the workspace or, if the tool gave an absolute one, from the root.
     file: Option<String>,
+    /// From 1.
     line: Option<u64>,
 }
 
+/// As SARIF has it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
@@ -115,9 +123,21 @@ fn finding(node: &NodePath, run: &Value, result: &Value, rule: &Value) -> Findin
         level: level(result, rule),
         message: arguments
             .fold(text, |text, (n, word)| clip(&text.replacen(&format!("{{{n}}}"), &clip(word, 256), 8), 2048)),
-        file: place["artifactLocation"]["uri"].as_str().or(listed).map(|uri| clip(uri, 1024)),
+        file: place["artifactLocation"]["uri"]
+            .as_str()
+            .or(listed)
+            .map(|uri| clip(&path_of(uri).unwrap_or_else(|| uri.to_owned()), 1024)),
         line: place["region"]["startLine"].as_u64(),
     }
+}
+
+/// The path that a URI reference to a file stands for, with no escapes and no `./`.
+fn path_of(uri: &str) -> Option<String> {
+    let file = Url::parse("file:///").ok()?.join(uri).ok().filter(|it| it.scheme() == "file")?;
+    let path = file.to_file_path().ok()?.into_os_string().into_string().ok()?;
+    let is_absolute = uri.starts_with('/') || uri.starts_with("file:");
+    // Joined to the root, a path that leads out of the workspace would lose that.
+    (!uri.starts_with("../")).then(|| if is_absolute { &path } else { path.trim_start_matches('/') }.to_owned())
 }
 
 #[cfg(test)]
@@ -147,6 +167,20 @@ mod tests {
             [Level::Warning, Level::Note, Level::None]
         );
         assert_eq!(Findings::read(&NodePath::default(), br#"{"runs": 3}"#), Err("it is not valid SARIF"));
+    }
+
+    #[test]
+    fn reads_a_uri_as_a_path() {
+        let cases = [
+            ("./src/a%20b.rs", Some("src/a b.rs")),
+            ("file:///tmp/workspace/caf%C3%A9.rs", Some("/tmp/workspace/café.rs")),
+            ("/tmp/workspace/a.rs", Some("/tmp/workspace/a.rs")),
+            ("../a.rs", None),
+            ("https://example.test/a.rs", None),
+        ];
+        for (uri, path) in cases {
+            assert_eq!(path_of(uri).as_deref(), path, "{uri}");
+        }
     }
 
     fn read(filler: &str, count: usize) -> Result<Findings, &'static str> {

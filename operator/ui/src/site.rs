@@ -12,7 +12,7 @@ use remit_api::{
 use remit_catalog::{Holdings, Id, Object};
 use remit_engine::Limits;
 
-use crate::{Result, routes::RunSummary};
+use crate::{Result, gist::Gist};
 
 pub type ByteStream = BoxStream<'static, io::Result<Bytes>>;
 
@@ -61,9 +61,9 @@ pub trait Site: Send + Sync {
     /// Every run that exists.
     fn runs(&self) -> BoxStream<'_, Result<WorkflowRun>>;
 
-    /// A line for every run that exists.
-    async fn summaries(&self) -> Result<Vec<RunSummary>> {
-        self.runs().map_ok(RunSummary::of).try_collect().await
+    /// The gist of every run that exists.
+    async fn gists(&self) -> Result<Vec<Arc<Gist>>> {
+        self.runs().map_ok(|run| Arc::new(Gist::of(&run))).try_collect().await
     }
 
     /// The latest runs that only a record tells of, without their nodes.
@@ -117,7 +117,8 @@ pub trait Site: Send + Sync {
     async fn definitions(&self) -> Result<Holdings>;
 
     /// Replaces a definition that has a `resourceVersion` if that is still its latest, and creates any other.
-    async fn store(&self, id: &Id, object: &Object) -> Result<()>;
+    /// It gives what this write has stored, and never a later one's.
+    async fn store(&self, id: &Id, object: &Object) -> Result<Object>;
 
     /// The ceilings of envelopes, as far as they are known.
     fn limits(&self) -> Result<Limits> {

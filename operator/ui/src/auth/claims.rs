@@ -9,8 +9,10 @@ use serde_json::Value;
 
 use super::{OidcSettings, is_same_secret};
 
-/// For a provider whose clock is behind.
-const LEEWAY_SECONDS: f64 = 60.0;
+/// How far the provider's clock may be from this one. The nonce keeps a token from being used again.
+const LEEWAY_SECONDS: f64 = 300.0;
+/// Against the specification, its tokens may name it without the scheme.
+const GOOGLE: &str = "https://accounts.google.com";
 const MAX_NAME_BYTES: usize = 256;
 const RESERVED: &str = "system:";
 
@@ -51,14 +53,36 @@ pub fn verify(token: &str, keys: &[Value]) -> Result<Value> {
 pub fn check(claims: &Value, settings: &OidcSettings, nonce: &str, now: Timestamp) -> Result<()> {
     let (client, audiences) = (settings.client_id.as_str(), strings(&claims["aud"]));
     let now = now.as_duration().as_secs_f64();
-    ensure!(claims["iss"] == settings.issuer, "the ID token is from another issuer");
+    let is_bare_google = settings.issuer == GOOGLE && claims["iss"] == "accounts.google.com";
+    ensure!(claims["iss"] == settings.issuer || is_bare_google, "the ID token is from another issuer");
     ensure!(audiences.contains(&client), "the ID token is for another client");
+    // Other audiences are trusted only if the provider says that it was this client that asked.
     let is_party = claims.get("azp").map_or(audiences.len() == 1, |party| party == client);
     ensure!(is_party, "the ID token was issued to another client");
     ensure!(claims["exp"].as_f64().is_some_and(|end| now < end + LEEWAY_SECONDS), "the ID token has expired");
+    let has_come = |time: &Value| time.as_f64().is_some_and(|time| time <= now + LEEWAY_SECONDS);
+    ensure!(claims["iat"].is_number(), "the ID token does not say when it was issued");
+    ensure!(
+        has_come(&claims["iat"]) && claims.get("nbf").is_none_or(has_come),
+        "the ID token is not valid yet; the provider's clock and the dashboard's may differ"
+    );
     ensure!(claims["nonce"].as_str().is_some_and(|it| is_same_secret(it, nonce)), "the ID token is of another sign-in");
-    ensure!(claims["sub"].is_string(), "the ID token has no subject");
+    ensure!(claims["sub"].as_str().is_some_and(|it| !it.is_empty()), "the ID token has no subject");
     Ok(())
+}
+
+/// Whether a claim that is needed has been left to the UserInfo endpoint.
+pub fn is_incomplete(claims: &Value, settings: &OidcSettings) -> bool {
+    claims[&settings.username_claim].is_null() || lacks_groups(claims, settings)
+}
+
+/// Whether the groups are a distributed claim (Core 5.6.2), which is not followed. Entra ID makes one past 200 groups.
+pub fn has_groups_elsewhere(claims: &Value, settings: &OidcSettings) -> bool {
+    lacks_groups(claims, settings) && claims["_claim_names"].get(&settings.groups_claim).is_some()
+}
+
+fn lacks_groups(claims: &Value, settings: &OidcSettings) -> bool {
+    !settings.groups.is_empty() && claims[&settings.groups_claim].is_null()
 }
 
 /// The Kubernetes user and groups that the claims stand for.
@@ -135,15 +159,37 @@ mod tests {
             (json!({"aud": ["remit", "other"]}), false),
             (json!({"aud": ["remit", "other"], "azp": "remit"}), true),
             (json!({"azp": "other"}), false),
-            (json!({"exp": 900}), false),
+            (json!({"iss": "accounts.google.com"}), false),
+            (json!({"exp": 700}), false),
+            (json!({"iat": 1300, "nbf": 1300, "exp": 2000}), true),
+            (json!({"nbf": 1301}), false),
+            (json!({"nbf": "soon"}), false),
+            (json!({"iat": 1301}), false),
+            (json!({"iat": null}), false),
+            (json!({"sub": ""}), false),
             (json!({"nonce": null}), false),
             (json!({"nonce": "m"}), false),
         ];
         for (change, is_taken) in cases {
-            let mut claims = json!({"iss": "https://id.test", "aud": "remit", "exp": 990, "nonce": "n", "sub": "1"});
+            let mut claims =
+                json!({"iss": "https://id.test", "aud": "remit", "iat": 900, "exp": 990, "nonce": "n", "sub": "1"});
             claims.as_object_mut().unwrap().extend(change.as_object().unwrap().clone());
             let checked = check(&claims, &settings(""), "n", Timestamp::from_second(1000).unwrap());
             assert_eq!(checked.is_ok(), is_taken, "{change}");
+        }
+    }
+
+    #[test]
+    fn knows_when_a_token_leaves_claims_out() {
+        let cases = [
+            (json!({"email": "a@b", "groups": []}), (false, false)),
+            (json!({"groups": []}), (true, false)),
+            (json!({"email": "a@b", "groups": null}), (true, false)),
+            (json!({"email": "a@b", "_claim_names": {"groups": "src1"}}), (true, true)),
+        ];
+        for (claims, expected) in cases {
+            let found = (is_incomplete(&claims, &settings("")), has_groups_elsewhere(&claims, &settings("")));
+            assert_eq!(found, expected, "{claims}");
         }
     }
 

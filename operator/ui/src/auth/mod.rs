@@ -1,10 +1,11 @@
 //! Who asks, and from which site.
 
 mod claims;
+mod cookies;
 mod link;
 mod oidc;
 mod provider;
-mod seal;
+mod settings;
 
 use std::sync::Arc;
 
@@ -19,10 +20,7 @@ use axum::{
     response::{IntoResponse as _, Response},
 };
 
-pub use self::{
-    link::Link,
-    oidc::{Oidc, OidcSettings},
-};
+pub use self::{link::Link, oidc::Oidc, settings::OidcSettings};
 use crate::{Account, Reason, Result, extract::Caller};
 
 /// Each answer has these, unless its route has set another.

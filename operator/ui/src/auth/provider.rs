@@ -22,6 +22,26 @@ pub struct Provider {
     redirect_uri: String,
 }
 
+/// The query with which the provider sends a browser back.
+#[derive(Deserialize)]
+pub struct Answer {
+    #[serde(default)]
+    pub state: String,
+    code: Option<String>,
+    iss: Option<String>,
+    error: Option<String>,
+    error_description: Option<String>,
+}
+
+impl Answer {
+    /// RFC 9207, 2.4: a provider that says that it names itself here must do so, also in an error.
+    fn into_code(self, issuer: &str, names_itself: bool) -> Result<String> {
+        ensure!(self.iss.map_or(!names_itself, |it| it == issuer), "the answer does not name this provider");
+        let cause = [self.error, self.error_description].into_iter().flatten().collect::<Vec<_>>().join(": ");
+        self.code.with_context(|| format!("the provider says {}", if cause.is_empty() { "nothing" } else { &cause }))
+    }
+}
+
 /// What a code was worth.
 pub struct Grant {
     pub id_token: String,
@@ -38,6 +58,8 @@ struct Metadata {
     jwks_uri: String,
     userinfo_endpoint: Option<String>,
     token_endpoint_auth_methods_supported: Option<Vec<String>>,
+    #[serde(default)]
+    authorization_response_iss_parameter_supported: Value,
 }
 
 #[derive(Deserialize)]
@@ -99,12 +121,13 @@ impl Provider {
         Ok(url)
     }
 
-    pub async fn redeem(&self, code: &str, verifier: &str) -> Result<Grant> {
+    pub async fn redeem(&self, answer: Answer, verifier: &str) -> Result<Grant> {
         let metadata = self.discover().await?;
+        let code = answer.into_code(&self.issuer, metadata.authorization_response_iss_parameter_supported == true)?;
         let mut request = self.http.post(endpoint("token_endpoint", &metadata.token_endpoint)?);
         let mut form = vec![
             ("grant_type", "authorization_code"),
-            ("code", code),
+            ("code", &code),
             ("redirect_uri", &self.redirect_uri),
             ("code_verifier", verifier),
         ];
@@ -133,7 +156,7 @@ impl Provider {
         let more: Map<String, Value> = call(request).await.context("cannot read the provider's UserInfo")?;
         ensure!(more.get("sub") == claims.get("sub"), "the provider's UserInfo is of another person");
         for (name, value) in more {
-            if claims.get(&name).is_none() {
+            if claims[&name].is_null() {
                 claims[name] = value;
             }
         }
@@ -151,4 +174,28 @@ async fn call<T: DeserializeOwned>(request: RequestBuilder) -> Result<T> {
     let (status, answer) = (response.status(), serde_json::from_slice::<Value>(&body).unwrap_or_default());
     ensure!(status.is_success(), "it answers {status} {:.80}", answer["error"].as_str().unwrap_or_default());
     serde_json::from_value(answer).ok().context("its answer lacks what the specification requires")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn takes_a_code_only_from_the_provider_that_was_asked() {
+        let foreign = "the answer does not name this provider";
+        let refusal = json!({"error": "access_denied", "error_description": "Not assigned"});
+        let cases = [
+            (json!({"code": "c"}), false, "c"),
+            (json!({"code": "c", "iss": "https://id.test"}), true, "c"),
+            (json!({"code": "c"}), true, foreign),
+            (json!({"code": "c", "iss": "https://other.test"}), false, foreign),
+            (refusal, false, "the provider says access_denied: Not assigned"),
+        ];
+        for (query, names_itself, expected) in cases {
+            let code = Answer::deserialize(&query).unwrap().into_code("https://id.test", names_itself);
+            assert_eq!(code.unwrap_or_else(|error| error.to_string()), expected, "{query}");
+        }
+    }
 }

@@ -8,7 +8,7 @@ use remit_engine::{Library, Limits, Reference, check_role, check_workflow};
 
 use crate::{
     Reason, Result,
-    definition::{Draft, define, library},
+    definition::Draft,
     extract::{Body, Project},
 };
 
@@ -24,13 +24,16 @@ pub struct Check {
 /// What is wrong with a text, among the project's other definitions.
 #[apply(view)]
 pub struct Checked {
+    /// The first 200, gravest first.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// One finding.
 #[apply(view)]
 pub struct Diagnostic {
+    /// What it stands in the way of.
     pub severity: Severity,
+    /// What is wrong.
     pub message: String,
     /// Such as `spec.nodes[2].needs[0]`.
     pub field: Option<String>,
@@ -56,7 +59,7 @@ pub enum Severity {
 }
 
 pub async fn check(Project(site): Project, Body(Check { yaml }): Body<Check>) -> Result<Json<Checked>> {
-    Ok(Json(examine(yaml, library(&site.definitions().await?), site.limits()?).await?.0))
+    Ok(Json(examine(yaml, site.definitions().await?.library(), site.limits()?).await?.0))
 }
 
 /// The findings and, if the text is well formed, what it defines.
@@ -77,10 +80,12 @@ pub async fn examine(text: String, library: Library, limits: Limits) -> Result<(
 
 fn compile(text: &str, document: &Document, draft: &Draft, mut library: Library, limits: &Limits) -> Checked {
     let name = &draft.id.name;
-    define(&mut library, name, draft.spec.clone());
     let (own, mut found) = match &draft.spec {
         Spec::Role(role) => (Reference::Role(name.clone()), check_role(name, role)),
-        Spec::Workflow(_) => (Reference::Workflow(name.clone()), check_workflow(name, &library, limits)),
+        Spec::Workflow(workflow) => {
+            library.workflows.insert(name.clone(), (**workflow).clone());
+            (Reference::Workflow(name.clone()), check_workflow(name, &library, limits))
+        }
     };
     found.sort_by_key(|it| it.severity);
     let diagnostics = found.iter().take(MAX_DIAGNOSTICS).map(|it| {

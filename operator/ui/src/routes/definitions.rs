@@ -3,13 +3,13 @@
 use axum::Json;
 use macro_rules_attribute::apply;
 use remit_api::{Digest, WorkerKind};
-use remit_catalog::{Amendment, Copied, Holdings, Id, Kind, Object, Spec};
+use remit_catalog::{Copied, Holdings, Id, Kind, Object, Spec};
 use remit_engine::{Library, Limits, check_role, check_workflow};
 
 use super::check::{Diagnostic, Severity, examine};
 use crate::{
-    Reason, Result, SOURCE, Site,
-    definition::{Definition, Owner, library, owner, version},
+    Reason, Result, SOURCE,
+    definition::{Definition, Owner, owner, version},
     extract::{Body, Name, Project},
 };
 
@@ -17,6 +17,7 @@ use crate::{
 #[apply(view)]
 #[derive(Default)]
 pub struct DefinitionSummary {
+    /// Its `metadata.name`.
     name: String,
     /// A role's job in one line.
     summary: Option<String>,
@@ -28,6 +29,7 @@ pub struct DefinitionSummary {
     input_schema: Option<remit_api::Json>,
     /// How many nodes a Workflow has.
     nodes: Option<usize>,
+    /// The type of a role's worker.
     worker: Option<WorkerKind>,
     /// The names of what a role is given.
     inputs: Vec<String>,
@@ -35,6 +37,7 @@ pub struct DefinitionSummary {
     outputs: Vec<String>,
     /// The words that a role may end with.
     verdicts: Vec<String>,
+    /// The tool that manages it.
     owner: Option<Owner>,
     /// For a copy of the catalog's, its preset.
     preset: Option<String>,
@@ -45,7 +48,7 @@ pub struct DefinitionSummary {
 pub async fn list(kind: Kind, Project(site): Project) -> Result<Json<Vec<DefinitionSummary>>> {
     let (holdings, limits) = (site.definitions().await?, site.limits()?);
     let work = tokio::task::spawn_blocking(move || {
-        let (library, of_kind) = (library(&holdings), holdings.0.iter().filter(|(id, _)| id.kind == kind));
+        let (library, of_kind) = (holdings.library(), holdings.0.iter().filter(|(id, _)| id.kind == kind));
         of_kind.map(|(id, object)| summarise(id, object, &library, &limits)).collect()
     });
     work.await.map(Json).map_err(|error| Reason::Unavailable.because(error))
@@ -85,12 +88,9 @@ fn summarise(id: &Id, object: &Object, library: &Library, limits: &Limits) -> De
 }
 
 pub async fn show(kind: Kind, Project(site): Project, Name(name): Name) -> Result<Json<Definition>> {
-    read(&*site, &Id { kind, name }).await
-}
-
-async fn read(site: &dyn Site, id: &Id) -> Result<Json<Definition>> {
-    let object = site.definitions().await?.0.remove(id);
-    Definition::of(id, &object.ok_or_else(|| Reason::NotFound.because(format_args!("there is no {id}")))?).map(Json)
+    let id = Id { kind, name };
+    let object = site.definitions().await?.0.remove(&id);
+    Definition::of(&id, &object.ok_or_else(|| Reason::NotFound.because(format_args!("there is no {id}")))?).map(Json)
 }
 
 /// The object, if it is still as its editor saw it.
@@ -122,14 +122,13 @@ pub async fn save(
 ) -> Result<Json<Definition>> {
     let (id, holdings) = (Id { kind, name }, site.definitions().await?);
     let current = unchanged(&holdings, &id, save.version)?;
-    let (checked, draft) = examine(save.yaml.clone(), library(&holdings), site.limits()?).await?;
+    let (checked, draft) = examine(save.yaml.clone(), holdings.library(), site.limits()?).await?;
     let errors: Vec<_> = checked.diagnostics.iter().filter(|it| it.severity == Severity::Error).map(in_words).collect();
     let draft = draft.filter(|_| errors.is_empty()).ok_or_else(|| Reason::Invalid.because(errors.join("\n")))?;
     if draft.id != id {
         return Err(Reason::Invalid.because(format_args!("the text defines {}, not {id}", draft.id)));
     }
-    site.store(&id, &draft.over(current, &save.yaml)).await?;
-    read(&*site, &id).await
+    Definition::of(&id, &site.store(&id, &draft.over(current, &save.yaml)).await?).map(Json)
 }
 
 fn in_words(Diagnostic { line, field, message, .. }: &Diagnostic) -> String {
@@ -142,8 +141,6 @@ fn in_words(Diagnostic { line, field, message, .. }: &Diagnostic) -> String {
 pub struct Reset {
     /// The `version` that was seen.
     version: Digest,
-    /// One opinion. Default: the whole role.
-    opinion: Option<String>,
 }
 
 pub async fn reset(Project(site): Project, Name(name): Name, Body(reset): Body<Reset>) -> Result<Json<Definition>> {
@@ -151,16 +148,12 @@ pub async fn reset(Project(site): Project, Name(name): Name, Body(reset): Body<R
     let mut metadata =
         unchanged(&holdings, &id, Some(reset.version))?.map(|it| it.metadata.clone()).unwrap_or_default();
     let copy = holdings.copy(&id)?.ok_or_else(|| Reason::Invalid.because(format_args!("{id} is not the catalog's")))?;
-    let copy = match &reset.opinion {
-        Some(opinion) => copy.amend(opinion, Amendment::Reset)?,
-        None => copy.original.copy()?,
-    };
+    let copy = copy.original.copy()?;
     if let Some(fault) = holdings.broken_by(std::slice::from_ref(&copy)).first() {
         return Err(Reason::Invalid.because(format_args!("that would break {fault}")));
     }
     metadata.annotations.get_or_insert_default().remove(SOURCE);
-    site.store(&id, &copy.object(metadata)).await?;
-    read(&*site, &id).await
+    Definition::of(&id, &site.store(&id, &copy.object(metadata)).await?).map(Json)
 }
 
 #[cfg(test)]

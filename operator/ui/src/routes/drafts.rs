@@ -35,8 +35,11 @@ pub struct NewDraft {
 pub struct DraftView {
     /// Its latest round, at which to ask next.
     run: String,
+    /// The number of that round, from 1.
     round: u64,
+    /// How many rounds there may be.
     max_rounds: u64,
+    /// How that round stands.
     stage: DraftStage,
     /// The supervisor's scope or questions, or why the round has stopped or waits.
     message: Option<String>,
@@ -65,8 +68,12 @@ pub enum DraftStage {
 /// A Workflow or an AgentRole of a draft.
 #[apply(view)]
 pub struct DraftedDefinition {
-    is_role: bool,
+    /// `Workflow` or `AgentRole`.
+    #[schemars(with = "String")]
+    kind: Kind,
+    /// Its `metadata.name`.
     name: String,
+    /// The whole manifest.
     yaml: String,
 }
 
@@ -156,9 +163,9 @@ impl DraftView {
     }
 
     fn ready(run: &WorkflowRun, Proposal { scope, workflow, terms, definitions, tests, .. }: Proposal) -> Result<Self> {
-        let definitions = definitions.iter().map(|it| {
-            Ok(DraftedDefinition { is_role: it.id.kind == Kind::AgentRole, name: it.id.name.clone(), yaml: it.yaml()? })
-        });
+        let definitions = definitions
+            .iter()
+            .map(|it| Ok(DraftedDefinition { kind: it.id.kind, name: it.id.name.clone(), yaml: it.yaml()? }));
         let definitions = definitions.collect::<Result<_>>()?;
         Ok(Self { message: Some(scope), workflow, terms, definitions, tests, ..Self::of(run, DraftStage::Ready) })
     }

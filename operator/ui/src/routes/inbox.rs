@@ -3,21 +3,23 @@
 use std::sync::Arc;
 
 use axum::{Json, response::NoContent};
-use futures::{StreamExt as _, TryStreamExt as _, stream};
+use futures::{StreamExt as _, stream};
 use kube::ResourceExt as _;
 use macro_rules_attribute::apply;
 use remit_api::{DecisionAction, DecisionSpec, Digest, Identity, NodePath, NodeStatus, WorkflowRun};
-use remit_client::{runs::subject, waits};
 use remit_engine::check_author;
 
 use super::{
     AT_ONCE,
-    run::{RunView, ensure_unfinished, exact_name, no_node},
+    run::{RunView, ensure_unfinished, exact_name, instance},
 };
 use crate::{
     Account, Reason, Result, Site,
     extract::{Body, Caller, Node, Query, Run, check_name},
+    gist::{Gist, RunSummary},
 };
+
+const MAX_ITEMS: usize = 500;
 
 #[apply(request)]
 pub struct Scope {
@@ -31,16 +33,20 @@ pub struct Scope {
 pub struct Inbox {
     /// The nearest deadline first, and then the longest wait.
     items: Vec<InboxItem>,
-    /// The projects that could not be read, and why.
-    unread: Vec<String>,
+    /// What is left out: projects that could not be read, and waits past the first 500.
+    omitted: Vec<String>,
 }
 
 /// One waiting node.
 #[apply(view)]
 pub struct InboxItem {
+    /// The namespace of its run.
     project: String,
+    /// The run's name.
     run: String,
+    /// The run's Workflow, or the role that runs alone.
     workflow: String,
+    /// The node, with what it waits for.
     node: NodeStatus,
 }
 
@@ -57,13 +63,16 @@ pub async fn list(Caller(account): Caller, Query(Scope { project }): Query<Scope
     for (items, project) in stream::iter(reads.collect::<Vec<_>>()).buffered(AT_ONCE).collect::<Vec<_>>().await {
         match items {
             Ok(items) => inbox.items.extend(items),
-            Err(error) => inbox.unread.push(format!("{project}: {}", error.message)),
+            Err(error) => inbox.omitted.push(format!("the project {project}: {}", error.message)),
         }
     }
-    inbox.items.sort_by_key(|InboxItem { node, .. }| {
+    inbox.items.sort_by_cached_key(|InboxItem { run, node, .. }| {
         let deadline = node.waiting.as_ref().and_then(|waiting| waiting.deadline);
-        (deadline.is_none(), deadline, node.started_at)
+        (deadline.is_none(), deadline, node.started_at, run.clone())
     });
+    let later = inbox.items.len().saturating_sub(MAX_ITEMS);
+    inbox.items.truncate(MAX_ITEMS);
+    inbox.omitted.extend((later > 0).then(|| format!("the {later} least pressing waits")));
     Ok(Json(inbox))
 }
 
@@ -72,20 +81,24 @@ async fn waiting_in(account: Arc<dyn Account>, project: &str, person: &Identity)
     if !site.may_decide().await? {
         return Ok(items);
     }
-    let mut runs = site.runs();
-    while let Some(run) = runs.try_next().await? {
-        if waits::phase(&run).is_finished() || waits::open(&run).next().is_none() {
-            continue;
-        }
-        let (name, workflow) = (run.name_any(), subject(&run.spec).to_owned());
-        // Status shows waits first, but in a wide loop it may not have room for all.
-        let is_wide = waits::shown_nodes(&run).iter().any(|node| node.name.names().nth(1).is_some());
-        let nodes = if is_wide { RunView::of(&*site, run).await.nodes } else { waits::shown_nodes(&run).to_vec() };
+    for gist in site.gists().await?.iter().filter(|gist| !gist.waits.is_empty()) {
+        let RunSummary { name, workflow, .. } = &gist.summary;
         let item =
             |node| InboxItem { project: project.to_owned(), run: name.clone(), workflow: workflow.clone(), node };
+        let nodes = all_waits(&*site, gist).await;
         items.extend(nodes.into_iter().filter(|node| why_not(person, node).is_none()).map(item));
     }
     Ok(items)
+}
+
+/// At least the run's instances that wait for a Decision.
+async fn all_waits(site: &dyn Site, gist: &Gist) -> Vec<NodeStatus> {
+    if gist.may_have_more_waits
+        && let Ok(run) = site.run(&gist.summary.exact_name()).await
+    {
+        return RunView::of(site, run).await.nodes;
+    }
+    gist.waits.clone()
 }
 
 /// Why this person has nothing to decide at this node, if so. Admission has the last word.
@@ -104,6 +117,7 @@ pub fn why_not(person: &Identity, node: &NodeStatus) -> Option<String> {
 /// What a person decides.
 #[apply(request)]
 pub struct NewDecision {
+    /// One of the node's `waiting.actions`.
     action: DecisionAction,
     /// The node's `evidenceDigest` as it was shown to them.
     evidence: Digest,
@@ -129,12 +143,7 @@ pub async fn decide(Run { site, run }: Run, Node(node): Node, Body(decision): Bo
 
 async fn check_evidence(site: &dyn Site, run: WorkflowRun, path: &NodePath, seen: Digest) -> Result<()> {
     ensure_unfinished(&run)?;
-    let node = match waits::shown_nodes(&run).iter().find(|node| node.name == *path).cloned() {
-        Some(node) => node,
-        None => {
-            site.instances(&run).await?.nodes.into_iter().find(|it| it.name == *path).ok_or_else(|| no_node(path))?
-        }
-    };
+    let node = instance(site, &run, path).await?;
     let last = node.decisions.last().map(|it| format!("; the last Decision on it was {} by {}", it.action, it.by));
     let last = last.unwrap_or_default();
     match node.evidence_digest {

@@ -3,74 +3,19 @@
 use std::{collections::BTreeSet, time::Duration};
 
 use axum::Json;
-use jiff::Timestamp;
-use kube::ResourceExt as _;
 use macro_rules_attribute::apply;
-use remit_api::{Phase, RunReason, Usd, WorkflowRun};
-use remit_client::runs::subject;
+use remit_api::Phase;
 use serde_json::{Map, Value};
 
 use crate::{
     Reason, Result,
     events::{Bursts, Events},
     extract::{Project, Query},
+    gist::RunSummary,
 };
 
 const MAX_PAGE: usize = 500;
 const PAUSE: Duration = Duration::from_secs(1);
-
-/// One line of the list of runs.
-#[apply(view)]
-pub struct RunSummary {
-    name: String,
-    uid: String,
-    /// Its Workflow, or the role that runs alone.
-    workflow: String,
-    phase: Phase,
-    reason: Option<RunReason>,
-    message: Option<String>,
-    progress: Option<String>,
-    waiting_for: Option<String>,
-    verdict: Option<String>,
-    cost_usd: Option<Usd>,
-    tokens: Option<u64>,
-    created_at: Option<Timestamp>,
-    started_at: Option<Timestamp>,
-    finished_at: Option<Timestamp>,
-    suspended: bool,
-    /// Only its record is left, which is reached as NAME@UID.
-    deleted: bool,
-}
-
-impl RunSummary {
-    pub fn of(run: WorkflowRun) -> Self {
-        let (name, uid, created) = (run.name_any(), run.uid().unwrap_or_default(), run.creation_timestamp());
-        let status = run.status.unwrap_or_default();
-        Self {
-            name,
-            uid,
-            workflow: subject(&run.spec).to_owned(),
-            phase: status.phase,
-            reason: status.reason,
-            message: status.message,
-            progress: status.progress,
-            waiting_for: status.waiting_for,
-            verdict: status.verdict,
-            cost_usd: status.usage.as_ref().map(|usage| usage.cost_usd),
-            tokens: status.usage.map(|usage| usage.tokens),
-            created_at: created.map(|time| time.0),
-            started_at: status.started_at,
-            finished_at: status.finished_at,
-            suspended: run.spec.suspend,
-            deleted: false,
-        }
-    }
-
-    /// It sorts as the runs do and never changes, so a page is not shifted by runs that come or go.
-    fn cursor(&self) -> String {
-        format!("{:012}.{}.{}", self.created_at.unwrap_or_default().as_second(), self.name, self.uid)
-    }
-}
 
 #[apply(request)]
 pub struct Filter {
@@ -92,6 +37,7 @@ pub struct Filter {
 /// Some runs, newest first.
 #[apply(view)]
 pub struct RunPage {
+    /// At most `limit` runs.
     items: Vec<RunSummary>,
     /// How many pass the filters.
     total: usize,
@@ -110,10 +56,10 @@ pub async fn runs(Project(site): Project, Query(filter): Query<Filter>) -> Resul
     let (workflow, after) = (filter.workflow.unwrap_or_default(), filter.after.unwrap_or_default());
     let (search, deleted) = (filter.search.unwrap_or_default().trim().to_lowercase(), filter.deleted);
 
-    let mut items = if deleted {
-        site.deleted_runs().await?.into_iter().map(|run| RunSummary { deleted, ..RunSummary::of(run) }).collect()
+    let mut items: Vec<_> = if deleted {
+        site.deleted_runs().await?.iter().map(RunSummary::of_deleted).collect()
     } else {
-        site.summaries().await?
+        site.gists().await?.iter().map(|gist| gist.summary.clone()).collect()
     };
     let workflows = items.iter().map(|run| run.workflow.clone()).collect();
     items.retain(|run| {
@@ -122,11 +68,16 @@ pub async fn runs(Project(site): Project, Query(filter): Query<Filter>) -> Resul
             && (run.name.contains(&search) || run.workflow.contains(&search))
     });
     let total = items.len();
-    items.retain(|run| after.is_empty() || run.cursor() < after);
-    items.sort_by_cached_key(|run| std::cmp::Reverse(run.cursor()));
-    let next = (items.len() > limit).then(|| items[limit - 1].cursor());
+    items.retain(|run| after.is_empty() || cursor(run) < after);
+    items.sort_by_cached_key(|run| std::cmp::Reverse(cursor(run)));
+    let next = (items.len() > limit).then(|| cursor(&items[limit - 1]));
     items.truncate(limit);
     Ok(Json(RunPage { items, total, next, workflows }))
+}
+
+/// It sorts as the runs do and never changes, so a page is not shifted by runs that come or go.
+fn cursor(run: &RunSummary) -> String {
+    format!("{:012}.{}.{}", run.created_at.unwrap_or_default().as_second(), run.name, run.uid)
 }
 
 pub async fn events(Project(site): Project) -> Result<Events<Map<String, Value>>> {

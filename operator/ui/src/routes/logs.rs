@@ -13,12 +13,12 @@ use axum::{
 use futures::stream;
 use macro_rules_attribute::apply;
 use remit_api::{
-    NodePath, NodeStatus, Phase, WorkflowRun,
+    NodePath, Phase, WorkflowRun,
     protocol::{LogBatch, LogKind},
 };
 use remit_client::waits;
 
-use super::run::{exact_name, no_node};
+use super::run::{exact_name, instance};
 use crate::{
     Reason, Result, Site,
     events::Events,
@@ -67,11 +67,7 @@ pub async fn events(
 }
 
 async fn has_ended(site: &dyn Site, run: &WorkflowRun, path: &NodePath, attempt: u32) -> Result<bool> {
-    let is_it = |node: &NodeStatus| node.name == *path;
-    let node = match waits::shown_nodes(run).iter().find(|node| is_it(node)) {
-        Some(node) => node.clone(),
-        None => site.instances(run).await?.nodes.into_iter().find(is_it).ok_or_else(|| no_node(path))?,
-    };
+    let node = instance(site, run, path).await?;
     let has_stopped = node.phase.is_finished() || node.phase == Phase::DeadLettered || waits::phase(run).is_finished();
     if attempt == 0 || (attempt > node.attempts && has_stopped) {
         return Err(Reason::NotFound.because(format_args!("{path} has had no attempt {attempt}")));

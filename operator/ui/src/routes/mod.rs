@@ -3,6 +3,7 @@
 mod artifacts;
 mod check;
 mod definitions;
+mod diff;
 mod drafts;
 mod inbox;
 mod list;
@@ -17,7 +18,6 @@ use remit_api::{AgentRoleSpec, Identity, WorkflowSpec};
 use remit_catalog::Kind::{AgentRole, Workflow};
 use serde_json::Value;
 
-pub use self::list::RunSummary;
 use crate::{
     Control, Mode, Result,
     extract::Caller,
@@ -58,17 +58,21 @@ pub fn table() -> Vec<Route> {
         route(POST, &project("/drafts"), drafts::start, "Starts the first round of a draft."),
         route(POST, &project("/drafts/{run}"), drafts::advance, "Where a draft stands. If this round has problems, it starts the next, once."),
         route(POST, &project("/drafts/{run}/retry"), drafts::retry, "Starts a round that has failed again, once."),
-        route(POST, &project("/roles/{name}/reset"), definitions::reset, "Makes a role, or one opinion, as the catalog has it."),
+        route(POST, &project("/roles/{name}/reset"), definitions::reset, "Makes a role as the catalog has it."),
         route(GET, &project("/runners"), overview::runners, "The paired machines and the pools."),
         route(GET, &project("/capabilities"), overview::capabilities, "The latest use of each capability that runs show."),
         route(GET, &project("/statistics"), overview::statistics, "What each workflow's runs come to."),
     ];
-    for (kind, all) in [(Workflow, project("/workflows")), (AgentRole, project("/roles"))] {
+    let collections = [
+        (Workflow, project("/workflows"), ["Each Workflow.", "A Workflow, to edit.", "Saves a Workflow."]),
+        (AgentRole, project("/roles"), ["Each AgentRole.", "An AgentRole, to edit.", "Saves an AgentRole."]),
+    ];
+    for (kind, all, [listing, showing, saving]) in collections {
         let one = format!("{all}/{{name}}");
         routes.extend([
-            route(GET, &all, move |project| definitions::list(kind, project), "Each definition of this kind."),
-            route(GET, &one, move |project, name| definitions::show(kind, project, name), "A definition, to edit."),
-            route(PUT, &one, move |project, name, body| definitions::save(kind, project, name, body), "Saves a definition."),
+            route(GET, &all, move |project| definitions::list(kind, project), listing),
+            route(GET, &one, move |project, name| definitions::show(kind, project, name), showing),
+            route(PUT, &one, move |project, name, body| definitions::save(kind, project, name, body), saving),
         ]);
     }
     routes
@@ -77,7 +81,9 @@ pub fn table() -> Vec<Route> {
 /// Who asks.
 #[apply(view)]
 struct Session {
+    /// Whose rights are used.
     mode: Mode,
+    /// The name and groups under which they decide.
     user: Identity,
     /// The project to open first.
     project: String,
@@ -100,7 +106,9 @@ async fn description() -> Result<Json<Value>> {
 /// JSON Schemas, with each field's description.
 #[apply(view)]
 struct Schemas {
+    /// Of a Workflow's spec.
     workflow: Value,
+    /// Of an AgentRole's spec.
     role: Value,
 }
 

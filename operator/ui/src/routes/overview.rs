@@ -1,19 +1,18 @@
 //! A project as a whole: its Runners, and what its runs come to.
 
-use std::collections::BTreeMap;
+use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use axum::Json;
-use futures::{StreamExt as _, TryStreamExt as _, stream};
+use futures::{StreamExt as _, stream};
 use jiff::{SignedDuration, Timestamp, tz::Offset};
-use kube::ResourceExt as _;
 use macro_rules_attribute::apply;
-use remit_api::{Capability, NodePath, RunnerBinding, WorkflowRun};
-use remit_client::{runs::subject, waits};
+use remit_api::RunnerBinding;
 
-use super::{AT_ONCE, run::exact_name};
+use super::AT_ONCE;
 use crate::{
-    Reason, Result,
+    Reason, Result, Site,
     extract::{Project, Query},
+    gist::{CapabilityEvidence, Gist},
     statistics::{Tally, WorkflowStatistics, day_of},
 };
 
@@ -31,60 +30,33 @@ pub async fn runners(Project(site): Project) -> Result<Json<Vec<RunnerBinding>>>
     Ok(Json(runners))
 }
 
-/// When a capability was last seen in use, by the word of a node that required it.
-#[apply(view)]
-pub struct CapabilityEvidence {
-    /// The paired machine that ran that node. Unset for pods.
-    runner: Option<String>,
-    capability: Capability,
-    evidenced_at: Timestamp,
-    run: String,
-    node: NodePath,
-}
-
 pub async fn capabilities(Project(site): Project) -> Result<Json<Vec<CapabilityEvidence>>> {
-    let (mut runs, mut latest) = (site.runs(), BTreeMap::<_, CapabilityEvidence>::new());
-    while let Some(run) = runs.try_next().await? {
-        for node in waits::shown_nodes(&run) {
-            for (capability, evidenced_at) in
-                node.capabilities.iter().filter_map(|it| Some((it.name, it.evidenced_at?)))
-            {
-                let key = (node.runner.clone(), capability);
-                if latest.get(&key).is_none_or(|known| known.evidenced_at < evidenced_at) {
-                    let (runner, run, node) = (node.runner.clone(), run.name_any(), node.name.clone());
-                    latest.insert(key, CapabilityEvidence { runner, capability, evidenced_at, run, node });
-                }
-            }
-        }
-    }
-    Ok(Json(latest.into_values().collect()))
+    Ok(Json(CapabilityEvidence::latest(site.gists().await?.iter().flat_map(|gist| &gist.uses).cloned())))
 }
 
 #[apply(request)]
 pub struct Period {
     /// How many days, with today, in UTC. From 1 to 366; default 30.
     days: Option<u16>,
-    /// One workflow. Default: each that has had a run.
-    workflow: Option<String>,
 }
 
 /// The runs that were created in one period.
 #[apply(view)]
 pub struct Statistics {
+    /// The start of its first day.
     from: Timestamp,
+    /// Now.
     to: Timestamp,
+    /// Each that has had a run in it, by name.
     workflows: Vec<WorkflowStatistics>,
     /// What these figures lack.
     omitted: Vec<String>,
 }
 
-pub async fn statistics(
-    Project(site): Project,
-    Query(Period { days, workflow }): Query<Period>,
-) -> Result<Json<Statistics>> {
+pub async fn statistics(Project(site): Project, Query(Period { days }): Query<Period>) -> Result<Json<Statistics>> {
     let days = Some(days.unwrap_or(30)).filter(|days| (1..=MAX_DAYS).contains(days));
     let days = days.ok_or_else(|| Reason::Invalid.because(format_args!("days: must be from 1 to {MAX_DAYS}")))?;
-    let (to, workflow) = (Timestamp::now(), workflow.unwrap_or_default());
+    let to = Timestamp::now();
     let first = day_of(to - SignedDuration::from_hours(24 * i64::from(days - 1)));
     let from = Offset::UTC.to_timestamp(first.into()).unwrap_or(to);
 
@@ -93,32 +65,30 @@ pub async fn statistics(
         Ok(runs) => (runs, vec![format!("any deleted runs before the latest {MAX_DELETED}")]),
         Err(error) => (Vec::new(), vec![format!("deleted runs: {}", error.message)]),
     };
-    let (mut tallies, mut compacted) = (BTreeMap::<String, Tally>::new(), Vec::new());
-    let mut count = |run: &WorkflowRun| tallies.entry(subject(&run.spec).to_owned()).or_default().add(run);
-    let mut runs = site.runs().chain(stream::iter(deleted).map(Ok));
-    while let Some(run) = runs.try_next().await? {
-        let is_within = run.creation_timestamp().is_some_and(|time| (from..=to).contains(&time.0));
-        if !is_within || !(workflow.is_empty() || subject(&run.spec) == workflow) {
-            continue;
-        }
-        if is_compacted(&run) { compacted.push(run) } else { count(&run) }
-    }
-
-    compacted.sort_by_key(|run| std::cmp::Reverse(run.creation_timestamp()));
-    let (site, mut bare) = (&*site, 0);
-    let reads = compacted.into_iter().enumerate().map(|(place, run)| async move {
-        if place < MAX_RECORDS { site.run(&exact_name(&run)).await.unwrap_or(run) } else { run }
-    });
-    let mut records = stream::iter(reads.collect::<Vec<_>>()).buffered(AT_ONCE);
-    while let Some(run) = records.next().await {
-        bare += usize::from(is_compacted(&run));
-        count(&run);
-    }
+    let mut gists = site.gists().await?;
+    gists.extend(deleted.iter().map(|run| Arc::new(Gist::of(run))));
+    gists.retain(|gist| gist.summary.created_at.is_some_and(|time| (from..=to).contains(&time)));
+    let gists = with_records(&*site, gists).await;
+    let bare = gists.iter().filter(|gist| gist.is_compacted).count();
     omitted.extend((bare > 0).then(|| format!("the failures, criteria and Decisions of {bare} older runs")));
+
+    let mut tallies = BTreeMap::<String, Tally>::new();
+    for gist in gists {
+        tallies.entry(gist.summary.workflow.clone()).or_default().add(&gist.sample);
+    }
     let workflows = tallies.into_iter().map(|(name, tally)| tally.finish(name, first, day_of(to))).collect();
     Ok(Json(Statistics { from, to, workflows, omitted }))
 }
 
-fn is_compacted(run: &WorkflowRun) -> bool {
-    run.status.as_ref().is_some_and(|status| status.record.is_some())
+/// The same runs, newest first, with the latest of those that are compacted as their records have them.
+async fn with_records(site: &dyn Site, mut gists: Vec<Arc<Gist>>) -> Vec<Arc<Gist>> {
+    gists.sort_by_key(|gist| Reverse(gist.summary.created_at));
+    let compacted = gists.iter_mut().filter(|gist| gist.is_compacted).take(MAX_RECORDS);
+    let reads = compacted.map(|gist| async move {
+        if let Ok(run) = site.run(&gist.summary.exact_name()).await {
+            *gist = Arc::new(Gist::of(&run));
+        }
+    });
+    stream::iter(reads.collect::<Vec<_>>()).buffer_unordered(AT_ONCE).collect::<()>().await;
+    gists
 }

@@ -10,20 +10,21 @@ use remit_api::{
 
 use super::{
     AT_ONCE,
+    diff::{self, CommitDiff},
     inbox::why_not,
-    list::RunSummary,
     run::{RunView, no_node},
 };
 use crate::{
     Result, Site,
     content::{Content, Exhibit, MAX_FILES},
     extract::{Caller, Node, Run},
+    gist::RunSummary,
     media::Media,
     receipts::{self, ReceiptCheck},
     sarif::{Finding, Findings, TOO_MUCH},
 };
 
-const MAX_STEPS: usize = 200;
+const MAX_NODES: usize = 200;
 const MAX_EXHIBITS: usize = 500;
 const MAX_SARIF_BYTES: u64 = 16 << 20;
 /// Of one output. Each takes another pass through its archive.
@@ -32,22 +33,27 @@ const MAX_SARIF_FILES: usize = 20;
 /// A node, and what has led to it. All of it is from one reading of the run, which its `evidenceDigest` names.
 #[apply(view)]
 pub struct Review {
+    /// Its run.
     run: RunSummary,
+    /// The node to decide on.
     node: NodeStatus,
     /// Its whole `with`.
     input: Option<remit_api::Json>,
     /// Why this person may not decide here.
     refusal: Option<String>,
+    /// What the run has used.
     usage: Option<Usage>,
+    /// What it may use.
     envelope: Option<Envelope>,
     /// The instances that have given a result, first to last, but for other iterations of the node's own loops.
-    steps: Vec<NodeStatus>,
+    nodes: Vec<NodeStatus>,
     /// Their outputs.
     exhibits: Vec<Exhibit>,
     /// From the run's base to the commit that the node shows or, if it shows none, the latest.
-    diff: Option<Exhibit>,
+    diff: Option<CommitDiff>,
     /// Those in each SARIF output, gravest first.
     findings: Vec<Finding>,
+    /// How the receipt of each of `nodes` stands up.
     receipts: Vec<ReceiptCheck>,
     /// What was too much, or could not be read.
     omitted: Vec<String>,
@@ -62,12 +68,12 @@ pub async fn show(Caller(account): Caller, Run { site, run }: Run, Node(path): N
     };
     let status = run.status.clone().unwrap_or_default();
     let mut review = Review {
-        run: RunSummary::of(run.clone()),
+        run: RunSummary::of(&run),
         input: node.waiting.as_ref().and_then(|waiting| waiting.subject.clone()),
         refusal,
         usage: status.usage,
         envelope: status.envelope,
-        steps: steps(nodes, &path),
+        nodes: leading_to(&path, &nodes),
         node,
         exhibits: Vec::new(),
         diff: None,
@@ -75,21 +81,22 @@ pub async fn show(Caller(account): Caller, Run { site, run }: Run, Node(path): N
         receipts: Vec::new(),
         omitted: Vec::new(),
     };
-    let excess = review.steps.len().saturating_sub(MAX_STEPS);
-    review.steps.drain(..excess);
-    review.omitted.extend((excess > 0).then(|| format!("the {excess} earliest steps")));
+    let excess = review.nodes.len().saturating_sub(MAX_NODES);
+    review.nodes.drain(..excess);
+    review.omitted.extend((excess > 0).then(|| format!("the {excess} earliest nodes")));
     match partial {
         Some(cause) => review.omitted.push(format!("all outputs and receipts: {cause}")),
-        None => review.gather(&*site, &run).await?,
+        None => review.gather(&*site, &run, &nodes).await?,
     }
     Ok(Json(review))
 }
 
-fn steps(mut nodes: Vec<NodeStatus>, own: &NodePath) -> Vec<NodeStatus> {
-    nodes.retain(|node| {
+fn leading_to(own: &NodePath, instances: &[NodeStatus]) -> Vec<NodeStatus> {
+    let nodes = instances.iter().filter(|node| {
         let has_result = node.verdict.is_some() || node.failure.is_some() || node.receipt.is_some();
         (has_result || !node.artifacts.is_empty()) && !is_in_other_iteration(&node.name, own)
     });
+    let mut nodes: Vec<_> = nodes.cloned().collect();
     nodes.sort_by_key(|node| (node.finished_at.is_none(), node.finished_at));
     nodes
 }
@@ -102,20 +109,21 @@ fn is_in_other_iteration(path: &NodePath, own: &NodePath) -> bool {
 }
 
 impl Review {
-    async fn gather(&mut self, site: &dyn Site, run: &WorkflowRun) -> Result<()> {
+    async fn gather(&mut self, site: &dyn Site, run: &WorkflowRun, instances: &[NodeStatus]) -> Result<()> {
         let detail = site.node(run, &self.node.name).await?.ok_or_else(|| no_node(&self.node.name))?;
         if detail.status.evidence_digest == self.node.evidence_digest {
             self.input = detail.input;
         }
-        let mut shown = [&self.node].into_iter().chain(self.steps.iter().rev().filter(|_| self.node.commit.is_none()));
-        if let Some((node, artifact)) = shown.find_map(|it| Some((it, it.artifacts.iter().find(|it| it.name == DIFF)?)))
-        {
-            let content = Content { site, run, artifact };
-            self.diff = Some(content.exhibit(node, &content.whole().await?));
+        let key = site.key(run).await?;
+        let latest = self.nodes.iter().rev().find(|node| diff::shown_by(node).is_some());
+        let holder = latest.filter(|_| self.node.commit.is_none()).unwrap_or(&self.node);
+        match diff::of(site, run, &key, holder, instances).await {
+            Ok(diff) => self.diff = diff,
+            Err(error) => self.omitted.push(format!("the diff: {}", error.message)),
         }
 
-        let (key, mut checks, mut reads) = (site.key(run).await?, Vec::new(), Vec::new());
-        for node in &self.steps {
+        let (mut checks, mut reads) = (Vec::new(), Vec::new());
+        for node in &self.nodes {
             checks.extend(node.receipt.map(|digest| async move {
                 receipts::check(node, digest, site.receipt(run, &digest).await.map_err(|it| it.message), &key)
             }));

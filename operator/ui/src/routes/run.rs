@@ -13,6 +13,7 @@ use crate::{
     Control, Reason, Result, Site,
     events::{Bursts, Events},
     extract::{Body, Node, Project, Run, check_name},
+    gist::RunSummary,
     graph::Graph,
 };
 
@@ -25,6 +26,7 @@ pub struct RunView {
     pub run: WorkflowRun,
     /// Every instance; in a `change`, those that have changed.
     pub nodes: Vec<NodeStatus>,
+    /// Each move of a supervisor's, first to last.
     supervision: Vec<Supervision>,
     /// With no cluster: it has not ended, and no process drives it.
     idle: bool,
@@ -51,13 +53,20 @@ impl RunView {
     }
 }
 
-/// A name that leads to this run, and never to a later one of the same name.
 pub fn exact_name(run: &WorkflowRun) -> String {
-    format!("{}@{}", run.name_any(), run.uid().unwrap_or_default())
+    RunSummary::of(run).exact_name()
 }
 
 pub fn no_node(path: &NodePath) -> crate::ApiError {
     Reason::NotFound.because(format_args!("the run has no node {path}"))
+}
+
+/// One instance, from status if that shows it.
+pub async fn instance(site: &dyn Site, run: &WorkflowRun, path: &NodePath) -> Result<NodeStatus> {
+    match waits::shown_nodes(run).iter().find(|node| node.name == *path) {
+        Some(node) => Ok(node.clone()),
+        None => site.instances(run).await?.nodes.into_iter().find(|it| it.name == *path).ok_or_else(|| no_node(path)),
+    }
 }
 
 pub async fn show(Run { site, run }: Run) -> Result<Json<RunView>> {
@@ -104,6 +113,7 @@ pub async fn node(Run { site, run }: Run, Node(path): Node) -> Result<Json<NodeD
 pub struct NewRun {
     /// Default: the workflow's, with a random ending.
     name: Option<String>,
+    /// As in a WorkflowRun.
     spec: WorkflowRunSpec,
 }
 

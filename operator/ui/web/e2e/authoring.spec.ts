@@ -103,8 +103,10 @@ test("a workflow is drawn, saved, run and watched, and only its approver approve
     expect(JSON.stringify(decision.spec.stamp)).toMatch(/oidc:ann@example.com/);
     expect(JSON.stringify(decision.spec.stamp)).not.toContain("unlisted");
 
+    await ann.evaluate(() => sessionStorage.setItem("remit.draft.v1/hers", "{}"));
     await button(ann, "Sign out").click();
     await expect(link(ann, "Sign in")).toBeVisible();
+    expect(await ann.evaluate(() => sessionStorage.getItem("remit.draft.v1/hers")), "a draft").toBeNull();
     await inspect(ann, "sign-in");
   });
 });

@@ -113,6 +113,8 @@ test("a review has all the evidence, and nothing in it runs or loads", async ({ 
   await expect(page.getByText("2 of 2 receipts verified")).toBeVisible();
   await expect(page.getByText(/1999\s+2000/), "a value that status has no room for").toBeAttached();
   await expect(page.locator("#changes")).toContainText(/\+echo Shwmae.*It has no shebang/);
+  await expect(page.locator("#changes")).toContainText("Diff verified");
+  await expect(decision(page)).toContainText("Done again from check");
   await expect(page.locator("#findings")).toContainText("greet.sh:1");
   await expect(page.locator("#reports strong", { hasText: "Welsh" })).toBeVisible();
   await expect(page.locator("#media video")).toHaveJSProperty("videoWidth", 160);
@@ -186,7 +188,7 @@ test("a dead letter is retried, the envelope is topped up, and both are counted"
 });
 
 test("Runners are shown with their health, and capabilities with their last use", async ({ as }) => {
-  await apply(manifest("RunnerBinding", "warm", "{pool: {maximum: 2}}"), manifest("RunnerBinding", "laptop", "{}"));
+  await apply(manifest("RunnerBinding", "warm", "{pool: {maxPods: 2}}"), manifest("RunnerBinding", "laptop", "{}"));
   const page = await as("eve", "/runners");
   const card = (name: string) => page.locator(".card", { has: page.getByRole("heading", { name }) });
   await expect(card("warm")).toContainText(/Ready.*0 of 2/);

@@ -48,6 +48,13 @@ fn every_described_route_is_served_and_needs_the_token() {
     let clashes: Vec<_> =
         description["components"]["schemas"].as_object().unwrap().keys().filter(|it| it.ends_with('2')).collect();
     assert!(clashes.is_empty(), "{clashes:?}");
+    for (name, schema) in description["components"]["schemas"].as_object().unwrap() {
+        for (field, schema) in schema["properties"].as_object().into_iter().flatten() {
+            let is_described =
+                schema.get("description").is_some() || ["metadata", "spec", "status"].contains(&&**field);
+            assert!(is_described, "{name}.{field} has no description");
+        }
+    }
     ui.ask("/api/nothing").refuses(404, "no such route");
 }
 

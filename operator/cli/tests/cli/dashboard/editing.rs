@@ -64,8 +64,6 @@ fn a_role_shows_what_differs_from_the_catalog_and_is_reset() {
 
     let reset = |body| ui.send("POST", "/roles/change-builder/reset", &body);
     reset(json!({"version": opened["version"]})).refuses(409, "has been changed");
-    let partly = reset(json!({"version": saved["version"], "opinion": opinion})).json(200);
-    assert!(each(&partly["spec"]["opinions"], "/name").starts_with(&format!("{opinion} ours")), "{partly}");
-    assert_eq!(reset(json!({"version": partly["version"]})).json(200)["spec"], opened["spec"]);
+    assert_eq!(reset(json!({"version": saved["version"]})).json(200)["spec"], opened["spec"]);
     sandbox.remit("catalog diff --dir team").exits(0);
 }

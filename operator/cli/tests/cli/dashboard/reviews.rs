@@ -11,6 +11,10 @@ fn decide(ui: &Dashboard, action: &str, review: &Value) -> Answer {
     ui.send("POST", "/runs/it/nodes/gate/decisions", &decision)
 }
 
+fn stored(shelf: &str, digest: &Value) -> String {
+    format!("state/store/v1/local/{shelf}/{}", digest.as_str().unwrap().trim_start_matches("sha256:"))
+}
+
 #[test]
 fn a_reviewer_sees_the_whole_diff_and_cannot_approve_what_has_since_changed() {
     let sandbox = with_repository(
@@ -24,14 +28,21 @@ fn a_reviewer_sees_the_whole_diff_and_cannot_approve_what_has_since_changed() {
     assert_eq!(each(&ui.get("/api/inbox")["items"], "/node/name"), "gate");
     let first = ui.get("/runs/it/nodes/gate/review");
     assert_eq!((each(&first["receipts"], "/verified"), first.get("refusal")), ("true true".to_owned(), None));
-    let diff = ui.ask(&format!("/runs/it/artifacts/{}", first["diff"]["digest"].as_str().unwrap())).text(200);
+    let diff =
+        ui.ask(&format!("/runs/it/artifacts/{}", first["diff"]["exhibit"]["digest"].as_str().unwrap())).text(200);
     assert!(diff.contains(" first\n+second\n+third\n"), "{diff}");
+    assert_eq!([&first["diff"]["signedBy"], &first["diff"]["commit"]], [&json!("more"), &first["node"]["commit"]]);
 
     decide(&ui, "Revise", &first).text(204);
     until("the gate has opened again", || ui.get("/api/inbox")["items"] != json!([]));
     decide(&ui, "Approve", &first)
         .refuses(409, "has changed since you saw it; the last Decision on it was Revise by tester");
     let second = ui.get("/runs/it/nodes/gate/review");
+    let receipt = stored("receipts", &second["receipts"][1]["digest"]);
+    let signed = sandbox.read(&receipt);
+    sandbox.write(&receipt, "{}");
+    assert_eq!(ui.get("/runs/it/nodes/gate/review")["diff"].get("signedBy"), None);
+    sandbox.write(&receipt, signed);
     decide(&ui, "Approve", &second).text(204);
     ui.await_phase("it", "Succeeded");
     decide(&ui, "Approve", &second).refuses(409, "already ended");
@@ -77,9 +88,8 @@ fn outputs_are_shown_by_kind_never_run_and_are_checked_against_their_digests() {
 
     decide(&ui, "Approve", &review).text(204);
     assert_eq!(ui.get("/api/inbox")["items"], json!([]));
-    let stored = |shelf, digest: &str| format!("state/store/v1/local/{shelf}/{}", digest.trim_start_matches("sha256:"));
-    sandbox.write(&stored("receipts", review["receipts"][0]["digest"].as_str().unwrap()), "{}");
-    sandbox.write(&stored("artifacts", &digest("scan")), sandbox.read("scan").replace("error", "note!"));
+    sandbox.write(&stored("receipts", &review["receipts"][0]["digest"]), "{}");
+    sandbox.write(&stored("artifacts", &digest("scan").into()), sandbox.read("scan").replace("error", "note!"));
     let review = ui.get("/runs/it/nodes/gate/review");
     assert_eq!([&review["refusal"], &review["findings"]], [&json!("you have approved already"), &json!([])]);
     assert_eq!(each(&review["receipts"], "/verified"), "false");

@@ -65,6 +65,7 @@ fn failed_runs_show_their_attempts_and_are_listed_counted_and_retried() {
 
     let statistics = &ui.get("/statistics?days=2")["workflows"][0];
     assert_eq!(statistics["verifiedCompletion"], json!({"count": 1, "of": 3}));
+    assert_eq!(statistics["costUsd"], "0.00");
     assert_eq!(each(&statistics["repeatedFailures"], "/node"), "test");
 }
 

@@ -3,8 +3,7 @@ import createClient from "openapi-fetch";
 import { Refusal, statusOf, unreachable } from "./error";
 import type { paths } from "./schema";
 
-/** The server takes a POST only as JSON, which no other site can send, even if it has no body. */
-export const api = createClient<paths>({ headers: { "content-type": "application/json" } });
+export const api = createClient<paths>();
 
 /** The answer to a call of `api`. It throws a `Refusal` for any status but success. */
 export async function unwrap<T>(call: Promise<{ data?: T; error?: unknown; response: Response }>): Promise<T> {

@@ -200,6 +200,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -262,6 +263,7 @@ export interface paths {
                 };
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -295,6 +297,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -344,7 +347,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -392,7 +397,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -440,7 +447,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -490,7 +499,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -536,7 +547,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -582,7 +595,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -628,7 +643,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -683,8 +700,11 @@ export interface paths {
                 };
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An artifact's digest, with `sha256:`. */
                     digest: string;
                 };
                 cookie?: never;
@@ -732,8 +752,11 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An artifact's digest, with `sha256:`. */
                     digest: string;
                 };
                 cookie?: never;
@@ -781,8 +804,11 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An instance's path, such as `each[2].review`. */
                     node: string;
                 };
                 cookie?: never;
@@ -833,10 +859,14 @@ export interface paths {
                 };
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An instance's path, such as `each[2].review`. */
                     node: string;
-                    attempt: string;
+                    /** @description An attempt's number, from 1. */
+                    attempt: number;
                 };
                 cookie?: never;
             };
@@ -883,10 +913,14 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An instance's path, such as `each[2].review`. */
                     node: string;
-                    attempt: string;
+                    /** @description An attempt's number, from 1. */
+                    attempt: number;
                 };
                 cookie?: never;
             };
@@ -933,8 +967,11 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An instance's path, such as `each[2].review`. */
                     node: string;
                 };
                 cookie?: never;
@@ -984,8 +1021,11 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
+                    /** @description An instance's path, such as `each[2].review`. */
                     node: string;
                 };
                 cookie?: never;
@@ -1035,6 +1075,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1086,6 +1127,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1137,7 +1179,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -1185,7 +1229,9 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description A run's name, or NAME@UID for one of several that have had it. */
                     run: string;
                 };
                 cookie?: never;
@@ -1227,13 +1273,15 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Makes a role, or one opinion, as the catalog has it. */
+        /** Makes a role as the catalog has it. */
         post: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description Its `metadata.name`. */
                     name: string;
                 };
                 cookie?: never;
@@ -1283,6 +1331,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1330,6 +1379,7 @@ export interface paths {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1377,11 +1427,10 @@ export interface paths {
                 query?: {
                     /** @description How many days, with today, in UTC. From 1 to 366; default 30. */
                     days?: number | null;
-                    /** @description One workflow. Default: each that has had a run. */
-                    workflow?: string | null;
                 };
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1423,12 +1472,13 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Each definition of this kind. */
+        /** Each Workflow. */
         get: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1470,13 +1520,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** A definition, to edit. */
+        /** A Workflow, to edit. */
         get: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description Its `metadata.name`. */
                     name: string;
                 };
                 cookie?: never;
@@ -1503,13 +1555,15 @@ export interface paths {
                 };
             };
         };
-        /** Saves a definition. */
+        /** Saves a Workflow. */
         put: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description Its `metadata.name`. */
                     name: string;
                 };
                 cookie?: never;
@@ -1554,12 +1608,13 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** Each definition of this kind. */
+        /** Each AgentRole. */
         get: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
                 };
                 cookie?: never;
@@ -1601,13 +1656,15 @@ export interface paths {
             path?: never;
             cookie?: never;
         };
-        /** A definition, to edit. */
+        /** An AgentRole, to edit. */
         get: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description Its `metadata.name`. */
                     name: string;
                 };
                 cookie?: never;
@@ -1634,13 +1691,15 @@ export interface paths {
                 };
             };
         };
-        /** Saves a definition. */
+        /** Saves an AgentRole. */
         put: {
             parameters: {
                 query?: never;
                 header?: never;
                 path: {
+                    /** @description A namespace. With no cluster, `local`. */
                     project: string;
+                    /** @description Its `metadata.name`. */
                     name: string;
                 };
                 cookie?: never;
@@ -1695,7 +1754,9 @@ export interface components {
         Reason: "Unauthenticated" | "Forbidden" | "NotFound" | "Conflict" | "EvidenceChanged" | "TooLarge" | "Invalid" | "Unavailable";
         /** @description Who asks. */
         Session: {
+            /** @description Whose rights are used. */
             mode: components["schemas"]["Mode"];
+            /** @description The name and groups under which they decide. */
             user: components["schemas"]["Identity"];
             /** @description The project to open first. */
             project: string;
@@ -1717,21 +1778,27 @@ export interface components {
         };
         /** @description JSON Schemas, with each field's description. */
         Schemas: {
+            /** @description Of a Workflow's spec. */
             workflow: unknown;
+            /** @description Of an AgentRole's spec. */
             role: unknown;
         };
         /** @description The waits that this person may end. */
         Inbox: {
             /** @description The nearest deadline first, and then the longest wait. */
             items: components["schemas"]["InboxItem"][];
-            /** @description The projects that could not be read, and why. */
-            unread: string[];
+            /** @description What is left out: projects that could not be read, and waits past the first 500. */
+            omitted: string[];
         };
         /** @description One waiting node. */
         InboxItem: {
+            /** @description The namespace of its run. */
             project: string;
+            /** @description The run's name. */
             run: string;
+            /** @description The run's Workflow, or the role that runs alone. */
             workflow: string;
+            /** @description The node, with what it waits for. */
             node: components["schemas"]["NodeStatus"];
         };
         /** @description Where one instance of a node stands. */
@@ -1822,7 +1889,7 @@ export interface components {
             /** @description What decided. */
             basis: components["schemas"]["RouteBasis"];
             /** @description The same, in words. */
-            reason: string;
+            message: string;
             /** @description The pool's fallback. */
             fallback: string;
             /** @description The candidate that the policy would have chosen, if too few results counted too. */
@@ -1908,7 +1975,7 @@ export interface components {
             by: string;
             /** @description Whether an API server vouched for that name. */
             authenticated: boolean;
-            /** @description Why. */
+            /** @description Why, in the words of its author. */
             comment?: string | null;
             /**
              * Format: date-time
@@ -1966,8 +2033,8 @@ export interface components {
         CheckpointStatus: {
             /** @description Whether it was. */
             reused: boolean;
-            /** @description Why. */
-            reason: string;
+            /** @description Why, in words. */
+            message: string;
         };
         /** @description How far a loop is. */
         Iterations: {
@@ -1991,6 +2058,7 @@ export interface components {
         CostBasis: "Metered" | "Reserved" | "Reported";
         /** @description Some runs, newest first. */
         RunPage: {
+            /** @description At most `limit` runs. */
             items: components["schemas"]["RunSummary"][];
             /**
              * Format: uint
@@ -2004,26 +2072,48 @@ export interface components {
         };
         /** @description One line of the list of runs. */
         RunSummary: {
+            /** @description The WorkflowRun's. */
             name: string;
+            /** @description It tells apart the runs that have had one name. */
             uid: string;
             /** @description Its Workflow, or the role that runs alone. */
             workflow: string;
+            /** @description Where it stands. */
             phase: components["schemas"]["Phase"];
+            /** @description Why, in one word. */
             reason?: components["schemas"]["RunReason"] | null;
+            /** @description Why, in a sentence. */
             message?: string | null;
+            /** @description Finished top-level nodes, out of all. */
             progress?: string | null;
+            /** @description What holds it up. */
             waitingFor?: string | null;
+            /** @description The word that it ended with. */
             verdict?: string | null;
+            /** @description Dollars charged so far. */
             costUsd?: components["schemas"]["Usd"] | null;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description Tokens charged so far.
+             */
             tokens?: number | null;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description When its resource was created.
+             */
             createdAt?: string | null;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description When it began.
+             */
             startedAt?: string | null;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description When it ended.
+             */
             finishedAt?: string | null;
-            suspended: boolean;
+            /** @description Whether it has been told to start nothing new. */
+            suspend: boolean;
             /** @description Only its record is left, which is reached as NAME@UID. */
             deleted: boolean;
         };
@@ -2033,6 +2123,7 @@ export interface components {
         NewRun: {
             /** @description Default: the workflow's, with a random ending. */
             name?: string | null;
+            /** @description As in a WorkflowRun. */
             spec: components["schemas"]["WorkflowRunSpec"];
         };
         /** @description What to run. Only `suspend` and `cancel` can change afterwards. */
@@ -2283,7 +2374,7 @@ export interface components {
              * @description When it ended.
              */
             finishedAt?: string | null;
-            /** @description The digest of the plan that it is pinned to. */
+            /** @description The digest of the plan that it is pinned to, as in its Workflow's `status.revisions`. */
             plan?: components["schemas"]["Digest"] | null;
             /** @description The digest of its latest journal segment. */
             journal?: components["schemas"]["Digest"] | null;
@@ -2295,7 +2386,7 @@ export interface components {
             supervision?: components["schemas"]["Supervision"][];
             /** @description The `notify` of the Workflow that it is pinned to. */
             notify?: components["schemas"]["Notify"][];
-            /** @description Ready and Succeeded; Reconciling while it runs; Stalled once it has failed. */
+            /** @description Ready and Succeeded, both Unknown until it ends; Reconciling until then; Stalled once it has failed or been cancelled. */
             conditions?: components["schemas"]["io.k8s.apimachinery.pkg.apis.meta.v1.Condition"][];
         };
         /** @description What a run has used of its envelope. */
@@ -2353,13 +2444,13 @@ export interface components {
             node: components["schemas"]["NodePath"];
             /** @description Its role. */
             role: string;
-            /** @description Its move. */
+            /** @description Its verdict, such as APPROVE or REVISE. */
             move: string;
-            /** @description Its reason. */
+            /** @description Its output `reason`. */
             reason: string;
             /**
              * Format: date-time
-             * @description When.
+             * @description When it made the move.
              */
             time: string;
         };
@@ -2405,6 +2496,7 @@ export interface components {
             run: components["schemas"]["WorkflowRun"];
             /** @description Every instance; in a `change`, those that have changed. */
             nodes: components["schemas"]["NodeStatus"][];
+            /** @description Each move of a supervisor's, first to last. */
             supervision: components["schemas"]["Supervision"][];
             /** @description With no cluster: it has not ended, and no process drives it. */
             idle: boolean;
@@ -2418,10 +2510,10 @@ export interface components {
         };
         /** @description One declared node. */
         GraphNode: {
+            /** @description Its name within its workflow. */
             name: string;
             /** @description As a manifest writes it. */
             kind: string;
-            form: components["schemas"]["Form"];
             /** @description What it does, and then each further thing worth knowing. */
             notes: string[];
             /** @description A loop's body, or a subworkflow's top level. */
@@ -2429,18 +2521,22 @@ export interface components {
             /** @description The edges that it waits on, and the one along which it may send work back. */
             edges?: components["schemas"]["GraphEdge"][];
         };
-        /** @enum {string} */
-        Form: "work" | "choice" | "gate" | "effect" | "plumbing";
         /** @description A way between two nodes of one workflow, by their names. */
         GraphEdge: {
+            /** @description Where it starts. */
             from: string;
+            /** @description Where it leads. */
             to: string;
-            kind: components["schemas"]["Way"];
+            /** @description Why. */
+            kind: components["schemas"]["EdgeKind"];
             /** @description When it is taken. */
             label?: string | null;
         };
-        /** @enum {string} */
-        Way: "need" | "choice" | "gate" | "revise";
+        /**
+         * @description Why one node leads to another.
+         * @enum {string}
+         */
+        EdgeKind: "need" | "choice" | "gate" | "revise";
         /** @description How to try a run again. */
         NewRetry: {
             /** @description A node to run again whatever its checkpoint says, with all that follows it. */
@@ -2448,14 +2544,20 @@ export interface components {
         };
         /** @description An output, or one file in a directory, and how to show it. */
         Exhibit: {
+            /** @description The instance that made it. */
             node: components["schemas"]["NodePath"];
+            /** @description The output's name. */
             output: string;
             /** @description The artifact that holds it. */
             digest: components["schemas"]["Digest"];
             /** @description Its path, if that is a directory. */
             file?: string | null;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description In bytes.
+             */
             size: number;
+            /** @description How to show it. */
             media: components["schemas"]["Media"];
             /** @description The paired machine on which its bytes have stayed. */
             keptOn?: string | null;
@@ -2533,52 +2635,81 @@ export interface components {
         LogKind: "stdout" | "stderr" | "text" | "thinking" | "toolCall" | "toolResult" | "runner";
         /** @description A node, and what has led to it. All of it is from one reading of the run, which its `evidenceDigest` names. */
         Review: {
+            /** @description Its run. */
             run: components["schemas"]["RunSummary"];
+            /** @description The node to decide on. */
             node: components["schemas"]["NodeStatus"];
             /** @description Its whole `with`. */
             input?: components["schemas"]["Json"] | null;
             /** @description Why this person may not decide here. */
             refusal?: string | null;
+            /** @description What the run has used. */
             usage?: components["schemas"]["Usage"] | null;
+            /** @description What it may use. */
             envelope?: components["schemas"]["Envelope"] | null;
             /** @description The instances that have given a result, first to last, but for other iterations of the node's own loops. */
-            steps: components["schemas"]["NodeStatus"][];
+            nodes: components["schemas"]["NodeStatus"][];
             /** @description Their outputs. */
             exhibits: components["schemas"]["Exhibit"][];
             /** @description From the run's base to the commit that the node shows or, if it shows none, the latest. */
-            diff?: components["schemas"]["Exhibit"] | null;
+            diff?: components["schemas"]["CommitDiff"] | null;
             /** @description Those in each SARIF output, gravest first. */
             findings: components["schemas"]["Finding"][];
+            /** @description How the receipt of each of `nodes` stands up. */
             receipts: components["schemas"]["ReceiptCheck"][];
             /** @description What was too much, or could not be read. */
             omitted: string[];
+        };
+        /** @description The difference from the run's base to one commit. */
+        CommitDiff: {
+            /** @description The commit's id. */
+            commit: string;
+            /** @description The unified diff. Its stored bytes have been checked against its digest. */
+            exhibit: components["schemas"]["Exhibit"];
+            /** @description The instance whose receipt verifies, and names both this commit and this diff. Unset if there is none. */
+            signedBy?: components["schemas"]["NodePath"] | null;
         };
         /** @description One result of an analysis tool. */
         Finding: {
             /** @description The instance whose output it is in. */
             node: components["schemas"]["NodePath"];
+            /** @description The tool's name. */
             tool: string;
+            /** @description The id of the rule. */
             rule?: string | null;
+            /** @description How grave it is. */
             level: components["schemas"]["Level"];
+            /** @description What was found. */
             message: string;
+            /** @description A path from the workspace or, if the tool gave an absolute one, from the root. */
             file?: string | null;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description From 1.
+             */
             line?: number | null;
         };
-        /** @enum {string} */
+        /**
+         * @description As SARIF has it.
+         * @enum {string}
+         */
         Level: "error" | "warning" | "note" | "none";
         /** @description How the receipt of one instance stands up. */
         ReceiptCheck: {
+            /** @description The instance's path. */
             node: components["schemas"]["NodePath"];
+            /** @description The receipt's digest. */
             digest: components["schemas"]["Digest"];
             /** @description Its executor and the installation have signed it, and it names the outputs that are shown. */
             verified: boolean;
+            /** @description Why it does not verify. */
             problem?: string | null;
             /** @description Who ran the attempt. */
             executor?: string | null;
         };
         /** @description What a person decides. */
         NewDecision: {
+            /** @description One of the node's `waiting.actions`. */
             action: components["schemas"]["DecisionAction"];
             /** @description The node's `evidenceDigest` as it was shown to them. */
             evidence: components["schemas"]["Digest"];
@@ -2594,11 +2725,14 @@ export interface components {
         };
         /** @description What is wrong with a text, among the project's other definitions. */
         Checked: {
+            /** @description The first 200, gravest first. */
             diagnostics: components["schemas"]["Diagnostic"][];
         };
         /** @description One finding. */
         Diagnostic: {
+            /** @description What it stands in the way of. */
             severity: components["schemas"]["Severity"];
+            /** @description What is wrong. */
             message: string;
             /** @description Such as `spec.nodes[2].needs[0]`. */
             field?: string | null;
@@ -2646,10 +2780,17 @@ export interface components {
         DraftView: {
             /** @description Its latest round, at which to ask next. */
             run: string;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description The number of that round, from 1.
+             */
             round: number;
-            /** Format: uint64 */
+            /**
+             * Format: uint64
+             * @description How many rounds there may be.
+             */
             maxRounds: number;
+            /** @description How that round stands. */
             stage: components["schemas"]["DraftStage"];
             /** @description The supervisor's scope or questions, or why the round has stopped or waits. */
             message?: string | null;
@@ -2678,19 +2819,21 @@ export interface components {
         };
         /** @description A Workflow or an AgentRole of a draft. */
         DraftedDefinition: {
-            isRole: boolean;
+            /** @description `Workflow` or `AgentRole`. */
+            kind: string;
+            /** @description Its `metadata.name`. */
             name: string;
+            /** @description The whole manifest. */
             yaml: string;
         };
         /** @description What to take back. */
         Reset: {
             /** @description The `version` that was seen. */
             version: components["schemas"]["Digest"];
-            /** @description One opinion. Default: the whole role. */
-            opinion?: string | null;
         };
         /** @description A Workflow or an AgentRole, ready to edit. */
         Definition: {
+            /** @description Its `metadata.name`. */
             name: string;
             /** @description The whole manifest. It has the comments of the last save, unless the object has been changed since. */
             yaml: string;
@@ -2698,7 +2841,9 @@ export interface components {
             spec: unknown;
             /** @description What a save must name. A change of status does not change it. */
             version: components["schemas"]["Digest"];
+            /** @description The tool that manages it. */
             owner?: components["schemas"]["Owner"] | null;
+            /** @description Set for a copy of the catalog's. */
             catalog?: components["schemas"]["CatalogCopy"] | null;
         };
         /** @description A tool that will undo changes which are not made in its source. */
@@ -2710,11 +2855,13 @@ export interface components {
         };
         /** @description How a copy stands to the catalog. */
         CatalogCopy: {
+            /** @description The preset that it came with. */
             preset: string;
             /** @description The version of the catalog that it is a copy of. */
             version: string;
             /** @description The spec as that version has it. */
             original: unknown;
+            /** @description Whether it differs from the original. */
             edited: boolean;
             /** @description This release's catalog says something else than the original. */
             outdated: boolean;
@@ -2733,7 +2880,7 @@ export interface components {
             workers?: components["schemas"]["WorkerKind"][];
             /**
              * Format: uint32
-             * @description For a machine: the most attempts at once, if that is less than its owner allows.
+             * @description For a machine: the most attempts at once, from 1 to 1000, if that is less than its owner allows.
              */
             capacity?: number | null;
             /** @description The most attempts at once that use each provider's models. */
@@ -2761,21 +2908,21 @@ export interface components {
         Pool: {
             /**
              * Format: uint32
-             * @description How many idle pods to keep, as far as `maximum` allows. Default 0.
+             * @description How many idle pods to keep, as far as `maxPods` allows. Default 0.
              */
-            minimum?: number | null;
+            minIdle?: number | null;
             /**
              * Format: uint32
-             * @description The most pods, idle or not.
+             * @description The most pods, idle or not: from 1 to 1000.
              */
-            maximum: number;
+            maxPods: number;
             /** @description What its pods are like. */
             template?: components["schemas"]["PoolTemplate"] | null;
             /** @description A pod takes further attempts after its first. They are then not kept apart as well as by pods of their own. */
             reuse?: boolean;
             /** @description How long after a pod is taken its replacement starts, unless work is waiting. Default 2s. */
             refillDelay?: components["schemas"]["Duration"] | null;
-            /** @description How long a pod beyond `minimum` stays idle before it is removed. Default 1m. */
+            /** @description How long a pod beyond `minIdle` stays idle before it is removed. Default 1m. */
             idleTimeout?: components["schemas"]["Duration"] | null;
         };
         /** @description A pool takes only attempts that would have had this very image and these very secrets in a pod of their own. */
@@ -2886,7 +3033,7 @@ export interface components {
             pods?: components["schemas"]["PoolPods"] | null;
             /** @description The attempts that it holds, a few seconds ago at most. */
             claims?: components["schemas"]["HeldAttempt"][];
-            /** @description Ready while its machine is connected, or its pods can start. */
+            /** @description Ready while its machine is connected or its pods can start; Reconciling until then; Stalled if it is invalid or its code has expired. */
             conditions?: components["schemas"]["io.k8s.apimachinery.pkg.apis.meta.v1.Condition"][];
         };
         /** @description The gateway, as seen from outside the cluster. */
@@ -2923,7 +3070,7 @@ export interface components {
         Isolation: "Landlock";
         /** @description A native agent on a machine. */
         FoundAgent: {
-            /** @description Which one. */
+            /** @description Its type of worker. */
             type: components["schemas"]["WorkerKind"];
             /** @description Its version, as it gives it. */
             version: string;
@@ -2953,7 +3100,7 @@ export interface components {
             /** @description Agents may use the owner's own logins. */
             login?: boolean;
             /** @description Effects may run. */
-            publish?: boolean;
+            effects?: boolean;
             /** @description Workers may run with all of the owner's rights: a role's that is `unconfined`, and all where there is no Landlock. */
             unconfined?: boolean;
         };
@@ -2979,7 +3126,7 @@ export interface components {
         HeldAttempt: {
             /** @description The WorkflowRun. */
             run: string;
-            /** @description The instance. */
+            /** @description The node's path. */
             node: components["schemas"]["NodePath"];
             /**
              * Format: uint32
@@ -2991,34 +3138,63 @@ export interface components {
         CapabilityEvidence: {
             /** @description The paired machine that ran that node. Unset for pods. */
             runner?: string | null;
+            /** @description What was used. */
             capability: components["schemas"]["Capability"];
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description When.
+             */
             evidencedAt: string;
+            /** @description The name of the node's run. */
             run: string;
+            /** @description The node's path. */
             node: components["schemas"]["NodePath"];
         };
         /** @description The runs that were created in one period. */
         Statistics: {
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description The start of its first day.
+             */
             from: string;
-            /** Format: date-time */
+            /**
+             * Format: date-time
+             * @description Now.
+             */
             to: string;
+            /** @description Each that has had a run in it, by name. */
             workflows: components["schemas"]["WorkflowStatistics"][];
             /** @description What these figures lack. */
             omitted: string[];
         };
         /** @description The runs of one workflow, or of one role alone. */
         WorkflowStatistics: {
+            /** @description Its name. */
             workflow: string;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description How many were created.
+             */
             runs: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that have ended.
+             */
             finished: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that succeeded.
+             */
             succeeded: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that failed.
+             */
             failed: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that were cancelled.
+             */
             cancelled: number;
             /** @description Of the runs that have ended, those that succeeded with no failed node and no failed criterion. */
             verifiedCompletion: components["schemas"]["Rate"];
@@ -3031,7 +3207,10 @@ export interface components {
              * @description From start to end, of the runs that succeeded or failed.
              */
             medianSeconds?: number | null;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description The 95th percentile of the same.
+             */
             p95Seconds?: number | null;
             /**
              * Format: uint32
@@ -3048,15 +3227,15 @@ export interface components {
              * @description From a gate's opening to its first Decision.
              */
             medianReviewSeconds?: number | null;
-            /** Format: double */
-            costUsd: number;
-            /** Format: uint64 */
-            tokens: number;
+            /** @description Dollars charged in all. */
+            costUsd: components["schemas"]["Usd"];
             /**
-             * Format: double
-             * @description The cost of all runs that have ended, over those that succeeded.
+             * Format: uint64
+             * @description Tokens charged in all.
              */
-            costPerAcceptedUsd?: number | null;
+            tokens: number;
+            /** @description The cost of all runs that have ended, over those that succeeded. */
+            costPerAcceptedUsd?: components["schemas"]["Usd"] | null;
             /** @description What has gone wrong in more than one run, most often first. */
             repeatedFailures: components["schemas"]["RepeatedFailure"][];
             /** @description Each day of the period, in UTC. A run counts on the day on which it was created. */
@@ -3064,40 +3243,69 @@ export interface components {
         };
         /** @description So many out of so many. */
         Rate: {
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those of which it holds.
+             */
             count: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those to which it applies.
+             */
             of: number;
         };
         /** @description One class of failure at one node. */
         RepeatedFailure: {
             /** @description Its path, without iterations. */
             node: string;
+            /** @description How it failed. */
             class: components["schemas"]["FailureClass"];
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description In how many runs.
+             */
             runs: number;
             /** @description That of one of them. */
             message: string;
         };
         /** @description The runs that were created on one day. */
         Day: {
-            /** Format: date */
+            /**
+             * Format: date
+             * @description The day, in UTC.
+             */
             date: string;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description How many were created.
+             */
             runs: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that succeeded.
+             */
             succeeded: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Those that failed.
+             */
             failed: number;
-            /** Format: double */
-            costUsd: number;
-            /** Format: uint64 */
+            /** @description Dollars charged for them. */
+            costUsd: components["schemas"]["Usd"];
+            /**
+             * Format: uint64
+             * @description Tokens charged for them.
+             */
             tokens: number;
-            /** Format: uint32 */
+            /**
+             * Format: uint32
+             * @description Decisions that have counted in them.
+             */
             decisions: number;
         };
         /** @description One line of a list of definitions. */
         DefinitionSummary: {
+            /** @description Its `metadata.name`. */
             name: string;
             /** @description A role's job in one line. */
             summary?: string | null;
@@ -3112,6 +3320,7 @@ export interface components {
              * @description How many nodes a Workflow has.
              */
             nodes?: number | null;
+            /** @description The type of a role's worker. */
             worker?: components["schemas"]["WorkerKind"] | null;
             /** @description The names of what a role is given. */
             inputs: string[];
@@ -3119,6 +3328,7 @@ export interface components {
             outputs: string[];
             /** @description The words that a role may end with. */
             verdicts: string[];
+            /** @description The tool that manages it. */
             owner?: components["schemas"]["Owner"] | null;
             /** @description For a copy of the catalog's, its preset. */
             preset?: string | null;

@@ -7,6 +7,7 @@ export type ApiError = Schemas["ApiError"];
 export type Artifact = Schemas["Artifact"];
 export type Attempt = Schemas["Attempt"];
 export type CapabilityEvidence = Schemas["CapabilityEvidence"];
+export type CommitDiff = Schemas["CommitDiff"];
 export type Day = Schemas["Day"];
 export type DecisionAction = Schemas["DecisionAction"];
 export type DefinitionSummary = Schemas["DefinitionSummary"];

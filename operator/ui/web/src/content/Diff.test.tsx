@@ -13,7 +13,10 @@ const text = `diff --git a/a.sh b/a.sh
  last
 `;
 
-test("a finding stands under the new line that it names, in its own file", () => {
+test.each([
+  ["a.sh", "b.sh"],
+  ["/tmp/7/workspace/a.sh", "/tmp/7/workspace/vendor/a.sh"],
+])("a finding in %s stands under the new line that it names, and one in %s does not", (own, other) => {
   const finding = (file: string, message: string): Finding => ({
     node: "scan",
     tool: "scan",
@@ -23,7 +26,7 @@ test("a finding stands under the new line that it names, in its own file", () =>
     message,
   });
   const html = renderToStaticMarkup(
-    <Diff text={text} findings={[finding("a.sh", "Unquoted"), finding("b.sh", "Elsewhere")]} />,
+    <Diff text={text} findings={[finding(own, "Unquoted"), finding(other, "Elsewhere")]} />,
   );
   expect(html.match(/-old|\+new|Unquoted|Elsewhere| last/g)).toEqual(["-old", "+new", "Unquoted", " last"]);
 });

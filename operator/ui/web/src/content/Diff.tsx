@@ -37,12 +37,17 @@ export function Diff({ text, findings = [] }: { text: string; findings?: Finding
       <Capped items={files} step={200}>
         {(shown) =>
           shown.map(({ file, open }, index) => (
-            <File key={index} file={file} open={open} findings={findings.filter((it) => it.file === file.to)} />
+            <File key={index} file={file} open={open} findings={findings.filter((it) => isAbout(it, file))} />
           ))
         }
       </Capped>
     </>
   );
+}
+
+/** A tool that gives absolute paths has run in an attempt's folder `workspace`, wherever that was. */
+function isAbout({ file: path }: Finding, { to }: parseDiff.File): boolean {
+  return path?.startsWith("/") ? path.endsWith(`/workspace/${to}`) : path === to;
 }
 
 function File({ file, open: openAtFirst, findings }: { file: parseDiff.File; open: boolean; findings: Finding[] }) {

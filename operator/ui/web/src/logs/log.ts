@@ -3,7 +3,7 @@ import { batched, type Connection, subscribe } from "../api/stream";
 import type { LogBatch, LogEntry } from "../api/types";
 
 /** Browsers cannot scroll an element that is much taller than this many rows. */
-export const MAX_ENTRIES = 500_000;
+const MAX_ENTRIES = 500_000;
 
 export interface Log {
   entries: LogEntry[];

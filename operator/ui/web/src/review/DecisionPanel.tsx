@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { api, queries, unwrap } from "../api/client";
 import { Refusal } from "../api/error";
-import type { GraphNode, Review, RunRef } from "../api/types";
+import type { DecisionAction, Review, RunRef } from "../api/types";
 import { Button } from "../components/Button";
 import { Card, Section } from "../components/Card";
 import { Digest } from "../components/Digest";
@@ -14,13 +14,13 @@ import { Ago } from "../components/Time";
 import { capitalised } from "../format/words";
 import type { LiveRun } from "../run/live";
 import { Decisions } from "../run/Outcome";
-import { declarationOf } from "../run/paths";
 import { useGraph } from "../run/plan";
 import { inProject, runLink } from "../shell/links";
 import { useSession } from "../shell/project";
 import { actions } from "./actions";
 import { DecisionForm, type Ruling } from "./DecisionForm";
 import { driftOf } from "./drift";
+import { sequelsOf } from "./sequels";
 
 interface Props {
   run: RunRef;
@@ -33,7 +33,8 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
   const { node, refusal, receipts } = review;
   const { waiting, evidenceDigest: evidence } = node;
   const { user } = useSession();
-  const graph = useGraph(run, waiting?.actions?.includes("Choose") ? live?.run.status?.plan : undefined);
+  const graph = useGraph(run, live?.run.status?.plan);
+  const { next, choices, revised } = sequelsOf(graph.data ?? [], node.name);
 
   const decision = useMutation({
     mutationFn(ruling: Ruling) {
@@ -47,6 +48,7 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
   const wasRefusedAsStale = decision.error instanceof Refusal && decision.error.reason === "EvidenceChanged";
   const isStale = drift?.kind === "changed" || wasRefusedAsStale;
   const now = live?.instances.get(node.name) ?? node;
+  const may = (action: DecisionAction) => now.waiting?.actions?.includes(action);
 
   async function readAgain() {
     await reload();
@@ -94,7 +96,7 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
           waiting && (
             <DecisionForm
               waiting={waiting}
-              choices={choicesOf(graph.data ?? [], node.name)}
+              choices={choices}
               disabled={isStale || decision.isPending}
               decide={decision.mutate}
             />
@@ -110,6 +112,16 @@ export function DecisionPanel({ run, review, live, reload }: Props) {
         facts={{
           "Waits for": now.waiting && capitalised(now.waiting.message),
           Due: now.waiting?.deadline && <Ago time={now.waiting.deadline} />,
+          "If approved": may("Approve") && next.length > 0 && (
+            <ul className="plain">
+              {next.map(({ name, notes }) => (
+                <li key={name} className="prose">
+                  {name}: <span className="muted">{notes[0]}</span>
+                </li>
+              ))}
+            </ul>
+          ),
+          "If sent back": may("Revise") && revised && `Done again from ${revised}`,
           Evidence: evidence && <Digest value={evidence} />,
           "You are": user.authenticated ? user.username : `${user.username}, unauthenticated`,
         }}
@@ -131,10 +143,4 @@ function Stale({ causes, action }: { causes: string[]; action: ReactNode }) {
       {causes.length > 0 && `: ${causes.join("; ")}`}. A decision must be about what you have seen.
     </Notice>
   );
-}
-
-function choicesOf(graph: GraphNode[], path: string): string[] {
-  const { node, siblings } = declarationOf(graph, path);
-  const edges = siblings.flatMap((it) => it.edges ?? []);
-  return edges.filter(({ kind, from }) => kind === "choice" && from === node?.name).map(({ to }) => to);
 }

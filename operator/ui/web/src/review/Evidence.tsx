@@ -1,30 +1,37 @@
 import { Link } from "react-router";
 import type { Review, RunRef } from "../api/types";
 import { Card } from "../components/Card";
-import { Digest } from "../components/Digest";
 import { Notice } from "../components/Notice";
-import { ExhibitText } from "../content/ExhibitText";
-import { DownloadLink, Exhibits } from "../content/ExhibitView";
+import { Exhibits } from "../content/ExhibitView";
 import { Value } from "../content/Value";
 import { isObject } from "../form/schema";
 import { FailureText } from "../run/Outcome";
 import { Spend } from "../run/Spend";
 import { runLink } from "../shell/links";
+import { Changes } from "./Changes";
 import { Findings } from "./Findings";
 import { Glance } from "./Glance";
 import { Receipts } from "./Receipts";
 import { Verdicts } from "./Verdicts";
 import { questionOf } from "./waits";
 
+interface Props {
+  run: RunRef;
+  review: Review;
+  /** The run's input, which never changes. */
+  request: unknown;
+}
+
+const hasFields = (value: unknown) => isObject(value) && Object.keys(value).length > 0;
+
 /** All that a Decision on this review would be about. */
-export function Evidence({ run, review }: { run: RunRef; review: Review }) {
+export function Evidence({ run, review, request }: Props) {
   const { node, input, diff, usage, envelope, exhibits, findings, receipts, omitted } = review;
-  const steps = review.steps.filter(({ name }) => name !== node.name);
+  const steps = review.nodes.filter(({ name }) => name !== node.name);
   const question = questionOf(node.waiting);
   const media = exhibits.filter((it) => ["image", "video"].includes(it.media));
   const reports = exhibits.filter((it) => ["markdown", "html", "diff"].includes(it.media));
   const others = exhibits.filter((it) => !media.includes(it) && !reports.includes(it));
-  const hasInput = isObject(input) && Object.keys(input).length > 0;
   return (
     <div className="stack loose">
       <Glance review={review} />
@@ -45,27 +52,19 @@ export function Evidence({ run, review }: { run: RunRef; review: Review }) {
       {node.waiting?.reason === "TopUp" && usage && envelope && (
         <Spend usage={usage} envelope={envelope} from={review.run.startedAt} to={review.run.finishedAt} />
       )}
-      {hasInput && (
+      {hasFields(input) && (
         <Card title={node.waiting?.reason === "Approval" ? "Put before you" : "Its input"}>
           <Value value={input} />
         </Card>
       )}
-      {steps.length > 0 && <Verdicts run={run} steps={steps} />}
-      {findings.length > 0 && <Findings findings={findings} />}
-      {diff && (
-        <Card
-          id="changes"
-          title="Changes"
-          aside={
-            <span className="row">
-              {node.commit && <Digest value={node.commit} />}
-              <DownloadLink run={run} exhibit={diff} />
-            </span>
-          }
-        >
-          <ExhibitText run={run} exhibit={diff} findings={findings} />
+      {hasFields(request) && (
+        <Card title="The run's input">
+          <Value value={request} />
         </Card>
       )}
+      {steps.length > 0 && <Verdicts run={run} steps={steps} />}
+      {findings.length > 0 && <Findings findings={findings} />}
+      {diff && <Changes run={run} node={node.name} diff={diff} findings={findings} />}
       {media.length > 0 && (
         <Card id="media" title="Screenshots and video">
           <Exhibits run={run} exhibits={media} open={Infinity} credited gallery />

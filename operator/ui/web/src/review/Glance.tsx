@@ -2,10 +2,11 @@ import { Bug, CircleDollarSign, ListChecks, ShieldAlert, ShieldCheck } from "luc
 import type { Review } from "../api/types";
 import { Badge } from "../components/Badge";
 import { count, dollars, plural } from "../format/numbers";
+import { DiffMark } from "./Changes";
 
 /** The evidence in one line, each part of which leads to its own. */
-export function Glance({ review: { steps, findings, receipts, usage } }: { review: Review }) {
-  const criteria = steps.flatMap((step) => step.criteria ?? []);
+export function Glance({ review: { nodes, diff, findings, receipts, usage } }: { review: Review }) {
+  const criteria = nodes.flatMap((node) => node.criteria ?? []);
   const passed = criteria.filter((it) => it.passed).length;
   const verified = receipts.filter((it) => it.verified).length;
   const errors = findings.filter((it) => it.level === "error").length;
@@ -17,6 +18,11 @@ export function Glance({ review: { steps, findings, receipts, usage } }: { revie
           <Badge tone={allVerify ? "good" : "bad"} icon={allVerify ? ShieldCheck : ShieldAlert}>
             {count(verified)} of {plural(receipts.length, "receipt")} verified
           </Badge>
+        </a>
+      )}
+      {diff && (
+        <a href="#changes">
+          <DiffMark diff={diff} />
         </a>
       )}
       {criteria.length > 0 && (

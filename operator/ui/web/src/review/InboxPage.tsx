@@ -22,9 +22,9 @@ export function InboxPage() {
   return (
     <Page title="Inbox" about="What waits for a decision that you may make.">
       <Loaded query={inbox}>
-        {({ items, unread }) => (
+        {({ items, omitted }) => (
           <>
-            {unread.length > 0 && <Notice tone="warn">Some projects could not be read: {unread.join("; ")}</Notice>}
+            {omitted.length > 0 && <Notice tone="warn">Not everything is shown: {omitted.join("; ")}</Notice>}
             {items.length === 0 ? (
               <div className="card">
                 <Empty icon={Inbox} title="Nothing waits for you">

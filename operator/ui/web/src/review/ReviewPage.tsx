@@ -59,7 +59,7 @@ function Reviewing({ run, node }: { run: RunRef; node: string }) {
       <Loaded query={review}>
         {(shown) => (
           <div className="review-columns">
-            <Evidence key={shown.node.evidenceDigest} run={run} review={shown} />
+            <Evidence key={shown.node.evidenceDigest} run={run} review={shown} request={live?.run.spec.input} />
             <DecisionPanel run={run} review={shown} live={live} reload={() => review.refetch()} />
           </div>
         )}

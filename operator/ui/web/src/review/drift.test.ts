@@ -13,7 +13,7 @@ const gate: NodeStatus = {
   waiting: { reason: "Approval", message: "", actions: ["Approve", "Revise"] },
 };
 const drift = (...nodes: NodeStatus[]) =>
-  driftOf({ node: gate, steps: [write] }, new Map(nodes.map((it) => [it.name, it])));
+  driftOf({ node: gate, nodes: [write] }, new Map(nodes.map((it) => [it.name, it])));
 
 test("another person's approval changes nothing", () => {
   expect(

@@ -3,10 +3,10 @@ import { waitsForPerson } from "../run/attention";
 import type { Instances } from "../run/live";
 
 /** How the run has moved on from a review: its node no longer waits, or waits on other evidence. */
-export type Drift = { kind: "over"; now: NodeStatus } | { kind: "changed"; causes: string[] };
+type Drift = { kind: "over"; now: NodeStatus } | { kind: "changed"; causes: string[] };
 
 export function driftOf(
-  { node: shown, steps }: Pick<Review, "node" | "steps">,
+  { node: shown, nodes }: Pick<Review, "node" | "nodes">,
   instances: Instances | undefined,
 ): Drift | undefined {
   const now = instances?.get(shown.name);
@@ -15,7 +15,7 @@ export function driftOf(
   if (now.evidenceDigest === shown.evidenceDigest) return undefined;
 
   const time = (text: string | null | undefined) => (text ? Date.parse(text) : 0);
-  const times = [shown.startedAt, ...steps.map((it) => it.finishedAt), ...(shown.decisions ?? []).map((it) => it.time)];
+  const times = [shown.startedAt, ...nodes.map((it) => it.finishedAt), ...(shown.decisions ?? []).map((it) => it.time)];
   const seenUntil = times.reduce((latest, it) => Math.max(latest, time(it)), 0);
   const decided = (now.decisions ?? []).filter((it) => it.action !== "Approve" && time(it.time) > seenUntil);
   const results = [...instances.values()].filter((it) => it.receipt && time(it.finishedAt) > seenUntil);

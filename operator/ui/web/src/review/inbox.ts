@@ -13,7 +13,7 @@ export function useInbox() {
       const scopes = unlisted ? [{}, { project: unlisted }] : [{}];
       const parts = await Promise.all(scopes.map((query) => unwrap(api.GET("/api/inbox", { params: { query } }))));
       const items = new Map(parts.flatMap((it) => it.items).map((it) => [keyOf(it), it]));
-      return { items: [...items.values()], unread: [...new Set(parts.flatMap((it) => it.unread))] };
+      return { items: [...items.values()], omitted: [...new Set(parts.flatMap((it) => it.omitted))] };
     },
     refetchInterval: 60_000,
   });

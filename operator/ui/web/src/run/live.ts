@@ -8,7 +8,7 @@ export type Instances = ReadonlyMap<string, NodeStatus>;
 
 export type LiveRun = Omit<RunView, "nodes"> & { instances: Instances };
 
-export interface Update {
+interface Update {
   /** It has all the instances, and not only those that have changed. */
   whole: boolean;
   view: RunView;

@@ -16,7 +16,6 @@ const instancesOf = (...nodes: NodeStatus[]) => new Map(nodes.map((it) => [it.na
 const declared = (name: string, kind: string, members?: GraphNode[]): GraphNode => ({
   name,
   kind,
-  form: "work",
   notes: [],
   members,
 });

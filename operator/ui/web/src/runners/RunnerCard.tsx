@@ -17,7 +17,7 @@ export function RunnerCard({ runner, uses }: { runner: RunnerBinding; uses: Capa
   const { metadata, spec, status } = runner;
   const { machine, pods, keySince, claims = [], conditions = [] } = status ?? {};
   const ready = conditions.find(({ type }) => type === "Ready");
-  const capacity = spec.pool?.maximum ?? Math.min(machine?.capacity ?? 0, spec.capacity ?? Infinity);
+  const capacity = spec.pool?.maxPods ?? Math.min(machine?.capacity ?? 0, spec.capacity ?? Infinity);
   // A pool that is ready says only how many pods it has.
   const remark = pods && ready?.status === "True" ? undefined : ready?.message;
   const Icon = spec.pool ? Boxes : Laptop;

@@ -46,7 +46,7 @@ function Row({ run }: { run: RunSummary }) {
         </Link>
       </td>
       <td>
-        <PhaseBadge phase={run.phase} /> {run.suspended && <Badge>Suspended</Badge>}
+        <PhaseBadge phase={run.phase} /> {run.suspend && <Badge>Suspended</Badge>}
       </td>
       <td className="wide-only">{run.workflow}</td>
       <td className="wide-only rest muted" title={status}>

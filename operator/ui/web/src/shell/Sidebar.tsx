@@ -10,6 +10,7 @@ import { inProject } from "./links";
 import logo from "./logo.svg";
 import { useProject, useSession } from "./project";
 import { ProjectPicker } from "./ProjectPicker";
+import { discardStashes } from "./stash";
 import { ThemeSwitch } from "./ThemeSwitch";
 
 const sections = [
@@ -57,7 +58,7 @@ export function Sidebar() {
 }
 
 async function endSession() {
-  const request = { method: "POST", headers: { "content-type": "application/json" }, body: "{}" };
-  const response = await fetch("/auth/logout", request).catch(unreachable);
+  const response = await fetch("/auth/logout", { method: "POST" }).catch(unreachable);
   if (!response.ok) throw await Refusal.of(response);
+  discardStashes();
 }

@@ -22,7 +22,7 @@ export function UseOverTime({ days }: { days: Day[] }) {
       <BarChart
         title="Cost a day"
         labels={labels}
-        series={[series("Cost", "--accent", (it) => it.costUsd)]}
+        series={[series("Cost", "--accent", (it) => Number(it.costUsd))]}
         format={dollars}
         fractions
       />

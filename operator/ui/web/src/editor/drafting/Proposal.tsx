@@ -17,13 +17,13 @@ interface Props {
   children: ReactNode;
 }
 
-const label = ({ isRole, name }: Drafted) => `${isRole ? "the role" : "the workflow"} ${name}`;
+const label = ({ kind, name }: Drafted) => `${kind === "AgentRole" ? "the role" : "the workflow"} ${name}`;
 
 /** What the supervisor proposes, and what saving that would mean. A preset is installed whole, and edited after. */
 export function Proposal({ view, drafting: { save, query }, onLand, children }: Props) {
   const { message, workflow, terms, definitions, tests } = view;
   const project = useProject();
-  const root = tests ? definitions.find(({ isRole, name }) => !isRole && name === workflow) : undefined;
+  const root = tests ? definitions.find(({ kind, name }) => kind === "Workflow" && name === workflow) : undefined;
   const others = definitions.filter((definition) => definition !== root);
   const lines = (all: string[]) => <pre className="draft-lines">{all.join("\n")}</pre>;
   return (

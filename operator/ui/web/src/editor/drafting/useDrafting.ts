@@ -3,8 +3,8 @@ import { useState } from "react";
 import { api, unwrap } from "../../api/client";
 import type { Schemas } from "../../api/types";
 import { useProject } from "../../shell/project";
+import { stash, stashed, useStashKey } from "../../shell/stash";
 import { saveDefinition, useDefinitions } from "../api";
-import { stash, stashed } from "../editing/stash";
 
 export type DraftView = Schemas["DraftView"];
 export type Drafted = Schemas["DraftedDefinition"];
@@ -17,7 +17,7 @@ const POLL_MS = 1000;
 export function useDrafting(isWatched: boolean) {
   const project = useProject();
   const client = useQueryClient();
-  const key = `${project}/supervisor`;
+  const key = useStashKey("supervisor");
   const [run, setRun] = useState(() => stashed(key)?.text);
   const workflows = useDefinitions("workflows").data;
   const lacksSupervisor = workflows?.every(({ name }) => name !== PRESET) ?? false;
@@ -64,9 +64,9 @@ export function useDrafting(isWatched: boolean) {
   });
   const save = useMutation({
     async mutationFn(definitions: Drafted[]) {
-      for (const { isRole, name, yaml } of definitions) {
+      for (const { kind, name, yaml } of definitions) {
         // oxlint-disable-next-line no-await-in-loop -- each may name those before it
-        await saveDefinition(project, isRole ? "roles" : "workflows", name, { yaml });
+        await saveDefinition(project, kind === "AgentRole" ? "roles" : "workflows", name, { yaml });
       }
     },
     onSettled: () => Promise.all([refresh(), query.refetch()]),

@@ -2,7 +2,7 @@ import { useEffect } from "react";
 import { useBlocker } from "react-router";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
-import { stash } from "./stash";
+import { stash } from "../../shell/stash";
 
 /** While it is mounted, leaving the page asks first. */
 export function LeaveGuard({ draftKey }: { draftKey: string }) {

@@ -2,9 +2,9 @@ import { useMutation, useQueryClient } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { statusOf } from "../../api/error";
 import { useProject, useSession } from "../../shell/project";
+import { type Base, stash, stashed, useStashKey } from "../../shell/stash";
 import { type Collection, type Definition, fetchDefinition, NEW, saveDefinition } from "../api";
 import { textOf, valueAt } from "../yaml/value";
-import { type Base, stash, stashed } from "./stash";
 import { useDraft } from "./useDraft";
 
 export type Editing = ReturnType<typeof useEditing>;
@@ -22,7 +22,7 @@ export function useEditing({ collection, stored: opened, text: start }: Opening)
   const project = useProject();
   const { mode } = useSession();
   const client = useQueryClient();
-  const key = `${project}/${collection}/${opened?.name ?? NEW}`;
+  const key = useStashKey(`${collection}/${opened?.name ?? NEW}`);
   const [restored] = useState(() => stashed(key));
   const draft = useDraft(
     restored?.text ?? start,

@@ -64,7 +64,7 @@ export function revisedBy({ node, kind }: Step): string {
   return textOf(valueAt(node, [kind ?? "", "revise", "to"]));
 }
 
-export function gatesOf({ node }: Step): string[] {
+function gatesOf({ node }: Step): string[] {
   return wordsOf(valueAt(node, ["effect", "requires"]));
 }
 

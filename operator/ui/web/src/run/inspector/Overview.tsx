@@ -82,7 +82,7 @@ function factsOf(status: NodeStatus, declared: GraphNode | undefined) {
     Commit: status.commit && <Digest value={status.commit} />,
     "Files changed": status.changedFiles,
     "Agent configuration": agentConfig && (agentConfig.trusted ? "Trusted" : "Quarantined"),
-    [checkpoint?.reused ? "Reused" : "Not reused"]: checkpoint?.reason,
+    [checkpoint?.reused ? "Reused" : "Not reused"]: checkpoint?.message,
     Receipt: status.receipt && <Digest value={status.receipt} />,
   };
 }

@@ -1,12 +1,15 @@
 //! What many runs of one workflow come to. Nothing here does I/O or reads a clock.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod sample;
+
+use std::collections::BTreeMap;
 
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use macro_rules_attribute::apply;
-use remit_api::{
-    DecisionAction, FailureClass, NodeStatus, Phase, SkipReason, WaitReason, WorkflowRun, WorkflowRunStatus,
-};
+use remit_api::{FailureClass, Phase, Usd};
+
+use self::sample::Fault;
+pub use self::sample::Sample;
 
 const MAX_FAILURES: usize = 20;
 
@@ -14,7 +17,9 @@ const MAX_FAILURES: usize = 20;
 #[apply(view)]
 #[derive(Default)]
 pub struct Rate {
+    /// Those of which it holds.
     count: u32,
+    /// Those to which it applies.
     of: u32,
 }
 
@@ -22,11 +27,17 @@ pub struct Rate {
 #[apply(view)]
 #[derive(Default)]
 pub struct WorkflowStatistics {
+    /// Its name.
     workflow: String,
+    /// How many were created.
     runs: u32,
+    /// Those that have ended.
     finished: u32,
+    /// Those that succeeded.
     succeeded: u32,
+    /// Those that failed.
     failed: u32,
+    /// Those that were cancelled.
     cancelled: u32,
     /// Of the runs that have ended, those that succeeded with no failed node and no failed criterion.
     verified_completion: Rate,
@@ -36,6 +47,7 @@ pub struct WorkflowStatistics {
     escalation: Rate,
     /// From start to end, of the runs that succeeded or failed.
     median_seconds: Option<f64>,
+    /// The 95th percentile of the same.
     p95_seconds: Option<f64>,
     /// Decisions that have counted.
     decisions: u32,
@@ -43,10 +55,12 @@ pub struct WorkflowStatistics {
     waiting: u32,
     /// From a gate's opening to its first Decision.
     median_review_seconds: Option<f64>,
-    cost_usd: f64,
+    /// Dollars charged in all.
+    cost_usd: Usd,
+    /// Tokens charged in all.
     tokens: u64,
     /// The cost of all runs that have ended, over those that succeeded.
-    cost_per_accepted_usd: Option<f64>,
+    cost_per_accepted_usd: Option<Usd>,
     /// What has gone wrong in more than one run, most often first.
     repeated_failures: Vec<RepeatedFailure>,
     /// Each day of the period, in UTC. A run counts on the day on which it was created.
@@ -58,7 +72,9 @@ pub struct WorkflowStatistics {
 pub struct RepeatedFailure {
     /// Its path, without iterations.
     node: String,
+    /// How it failed.
     class: FailureClass,
+    /// In how many runs.
     runs: u32,
     /// That of one of them.
     message: String,
@@ -68,12 +84,19 @@ pub struct RepeatedFailure {
 #[apply(view)]
 #[derive(Default)]
 pub struct Day {
+    /// The day, in UTC.
     date: Date,
+    /// How many were created.
     runs: u32,
+    /// Those that succeeded.
     succeeded: u32,
+    /// Those that failed.
     failed: u32,
-    cost_usd: f64,
+    /// Dollars charged for them.
+    cost_usd: Usd,
+    /// Tokens charged for them.
     tokens: u64,
+    /// Decisions that have counted in them.
     decisions: u32,
 }
 
@@ -81,10 +104,10 @@ pub struct Day {
 #[derive(Default)]
 pub struct Tally {
     totals: WorkflowStatistics,
-    cost_of_finished: f64,
+    cost_of_finished: Usd,
     seconds: Vec<f64>,
     review_seconds: Vec<f64>,
-    failures: BTreeMap<(String, FailureClass), (u32, String)>,
+    failures: BTreeMap<Fault, (u32, String)>,
     days: BTreeMap<Date, Day>,
 }
 
@@ -100,43 +123,31 @@ impl Rate {
 }
 
 impl Tally {
-    pub fn add(&mut self, run: &WorkflowRun) {
-        let none = WorkflowRunStatus::default();
-        let WorkflowRunStatus { phase, nodes, usage, started_at, finished_at, .. } =
-            run.status.as_ref().unwrap_or(&none);
-        let (usage, totals) = (usage.clone().unwrap_or_default(), &mut self.totals);
-        let (succeeded, failed) = (*phase == Phase::Succeeded, *phase == Phase::Failed);
-        #[expect(clippy::cast_precision_loss, reason = "it is exact up to nine billion dollars")]
-        let cost = usage.cost_usd.as_micros() as f64 / 1e6;
+    pub fn add(&mut self, run: &Sample) {
+        let (totals, date) = (&mut self.totals, run.date);
+        let (has_ended, succeeded) = (run.phase.is_finished(), run.phase == Phase::Succeeded);
+        totals.finished += u32::from(has_ended);
+        totals.cancelled += u32::from(run.phase == Phase::Cancelled);
+        totals.waiting += run.waiting;
+        totals.verified_completion.add(has_ended, succeeded && run.is_sound);
+        totals.recovery.add(has_ended && run.has_recovered, succeeded);
+        totals.escalation.add(true, run.has_escalated);
+        if has_ended {
+            self.cost_of_finished = self.cost_of_finished.saturating_add(run.cost);
+        }
+        self.seconds.extend(run.seconds);
+        self.review_seconds.extend(&run.review_seconds);
+        for (fault, message) in &run.faults {
+            self.failures.entry(fault.clone()).or_insert_with(|| (0, message.clone())).0 += 1;
+        }
 
-        totals.finished += u32::from(phase.is_finished());
-        totals.cancelled += u32::from(*phase == Phase::Cancelled);
-        totals.verified_completion.add(phase.is_finished(), succeeded && nodes.iter().all(is_sound));
-        totals.recovery.add(phase.is_finished() && usage.recoveries > 0, succeeded);
-        totals.escalation.add(true, nodes.iter().any(has_escalated));
-        self.cost_of_finished += if phase.is_finished() { cost } else { 0.0 };
-        let period = started_at.zip(*finished_at).filter(|_| succeeded || failed);
-        self.seconds.extend(period.map(|(from, to)| to.duration_since(from).as_secs_f64().max(0.0)));
-
-        let date = day_of(run.metadata.creation_timestamp.as_ref().map(|time| time.0).unwrap_or_default());
         let day = self.days.entry(date).or_insert(Day { date, ..Day::default() });
         day.runs += 1;
         day.succeeded += u32::from(succeeded);
-        day.failed += u32::from(failed);
-        day.cost_usd += cost;
-        day.tokens = day.tokens.saturating_add(usage.tokens);
-
-        let mut seen = BTreeSet::new();
-        for node in nodes {
-            day.decisions += u32::try_from(node.decisions.len()).unwrap_or_default();
-            totals.waiting += u32::from(node.waiting.as_ref().is_some_and(|it| !it.actions.is_empty()));
-            self.review_seconds.extend(review_seconds(node));
-            let Some(failure) = &node.failure else { continue };
-            let key = (node.name.names().collect::<Vec<_>>().join("."), failure.class);
-            if seen.insert(key.clone()) {
-                self.failures.entry(key).or_insert_with(|| (0, failure.message.clone())).0 += 1;
-            }
-        }
+        day.failed += u32::from(run.phase == Phase::Failed);
+        day.cost_usd = day.cost_usd.saturating_add(run.cost);
+        day.tokens = day.tokens.saturating_add(run.tokens);
+        day.decisions += run.decisions;
     }
 
     pub fn finish(mut self, workflow: String, first: Date, last: Date) -> WorkflowStatistics {
@@ -159,35 +170,18 @@ impl Tally {
             median_seconds: percentile(&mut self.seconds, 50),
             p95_seconds: percentile(&mut self.seconds, 95),
             median_review_seconds: percentile(&mut self.review_seconds, 50),
-            cost_usd: days.iter().map(|day| day.cost_usd).sum(),
+            cost_usd: days.iter().map(|day| day.cost_usd).fold(Usd::default(), Usd::saturating_add),
             tokens: days.iter().map(|day| day.tokens).fold(0, u64::saturating_add),
-            cost_per_accepted_usd: (succeeded > 0).then(|| self.cost_of_finished / f64::from(succeeded)),
+            cost_per_accepted_usd: self
+                .cost_of_finished
+                .as_micros()
+                .checked_div(succeeded.into())
+                .map(Usd::from_micros),
             repeated_failures,
             days,
             ..self.totals
         }
     }
-}
-
-fn is_sound(node: &NodeStatus) -> bool {
-    let has_failed = node.phase == Phase::Failed || node.skip_reason == Some(SkipReason::SkippedByDecision);
-    !has_failed && node.criteria.iter().all(|criterion| criterion.passed)
-}
-
-fn has_escalated(node: &NodeStatus) -> bool {
-    use DecisionAction::{Answer, Choose, Retry, Skip, TopUp};
-    let is_unplanned = |reason| !matches!(reason, WaitReason::Approval | WaitReason::Signal);
-    // Only a failure can be rejected elsewhere than at a gate, and a gate has no attempts.
-    let is_rescue = |action| matches!(action, Answer | Choose | Retry | Skip | TopUp) || node.attempts > 0;
-    node.waiting.as_ref().is_some_and(|waiting| !waiting.actions.is_empty() && is_unplanned(waiting.reason))
-        || node.decisions.iter().any(|decision| is_rescue(decision.action))
-}
-
-fn review_seconds(node: &NodeStatus) -> Option<f64> {
-    use DecisionAction::{Approve, Reject, Revise};
-    let opened = node.started_at.filter(|_| node.attempts == 0)?;
-    let first = node.decisions.iter().find(|it| it.time > opened && matches!(it.action, Approve | Reject | Revise))?;
-    Some(first.time.duration_since(opened).as_secs_f64())
 }
 
 /// By nearest rank.
@@ -198,6 +192,7 @@ fn percentile(values: &mut [f64], percent: usize) -> Option<f64> {
 
 #[cfg(test)]
 mod tests {
+    use remit_api::WorkflowRun;
     use serde_json::{Value, json};
 
     use super::*;
@@ -213,7 +208,7 @@ mod tests {
     fn sum(runs: &[WorkflowRun]) -> Value {
         let mut tally = Tally::default();
         for run in runs {
-            tally.add(run);
+            tally.add(&Sample::of(run));
         }
         json!(tally.finish("flow".into(), Date::constant(2026, 3, 1), Date::constant(2026, 3, 3)))
     }
@@ -261,8 +256,8 @@ mod tests {
             run("Running", 3, 59, &json!({"costUsd": "4"}), &json!([])),
         ]);
         let expected = json!({
-            "runs": 4, "finished": 3, "succeeded": 2, "failed": 1, "decisions": 1, "tokens": 7, "costUsd": 7.0,
-            "costPerAcceptedUsd": 1.5, "medianSeconds": 180.0, "p95Seconds": 540.0, "medianReviewSeconds": 90.0,
+            "runs": 4, "finished": 3, "succeeded": 2, "failed": 1, "decisions": 1, "tokens": 7, "costUsd": "7.00",
+            "costPerAcceptedUsd": "1.50", "medianSeconds": 180.0, "p95Seconds": 540.0, "medianReviewSeconds": 90.0,
             "repeatedFailures": [{"node": "each.test", "class": "Tests", "runs": 2, "message": "red"}],
         });
         for (field, value) in expected.as_object().unwrap() {
