@@ -31,7 +31,7 @@ use super::{
 };
 use crate::{
     Attempt, Gateway as _, GatewayError, RemoteGateway, artifacts::Kept, attempt::blank_receipt, job::stopped,
-    policy::shim::Spares, premises::Premises,
+    policy::shim::Spares, premises::Premises, workspace::is_repository,
 };
 
 /// How long work goes on unheard. That is longer than a lease, since an operator that restarts renews them all.
@@ -148,7 +148,7 @@ impl Holder {
         {
             let path = mapped(&checkout.repository)?;
             // Otherwise git would take a repository around it, which is more than was mapped.
-            if !(path.join(".git").exists() || path.join("HEAD").is_file() && path.join("objects").is_dir()) {
+            if !is_repository(path) {
                 return Err(missing(&checkout.repository, "not the top of a git repository"));
             }
             checkout.repository = path.to_string_lossy().into_owned();

@@ -20,6 +20,7 @@ use remit_api::{
 pub use self::{
     git::Git,
     remote::{Remote, credential},
+    source::is_repository,
 };
 use self::{
     git::records,

@@ -54,10 +54,14 @@ impl Source {
 fn enclosing_repository(path: &str) -> Result<String, String> {
     let folder =
         Path::new(path).canonicalize().map_err(|error| format!("cannot find the repository {path}: {error}"))?;
-    let is_bare = |folder: &Path| folder.join("HEAD").is_file() && folder.join("objects").is_dir();
-    let top = folder.ancestors().find(|folder| folder.join(".git").exists() || is_bare(folder));
+    let top = folder.ancestors().find(|folder| is_repository(folder));
     let top = top.ok_or_else(|| format!("{} is not in a git repository", folder.display()))?;
     Ok(top.to_string_lossy().into_owned())
+}
+
+/// Whether it is the top of one, be that bare or not.
+pub fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists() || folder.join("HEAD").is_file() && folder.join("objects").is_dir()
 }
 
 /// Not an option, a refspec or a pattern. git refuses any other name that no ref can have.

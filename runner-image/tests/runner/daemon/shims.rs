@@ -1,5 +1,7 @@
 //! A shim serves one attempt after another.
 
+use std::process::Command;
+
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -24,8 +26,9 @@ async fn nothing_of_one_program_reaches_the_next() {
 
     let second = gateway.run(&confined(&look)).await.succeeded().stdout();
     assert_eq!(second[0], first[0]);
-    // The last descriptor is that of the listing itself.
-    assert_eq!(second[1..], ["[]", "shut", "0", "1", "2", "3"]);
+    assert_eq!(second[1..3], ["[]", "shut"]);
+    let unshimmed = Command::new("ls").arg("/proc/self/fd").env("LC_ALL", "C").output().unwrap().stdout;
+    assert_eq!(second[3..], String::from_utf8(unshimmed).unwrap().lines().collect::<Vec<_>>());
 }
 
 #[tokio::test]
