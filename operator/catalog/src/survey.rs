@@ -53,6 +53,11 @@ impl Holdings {
         self.0.get(id).map_or(Ok(None), |object| Copied::read(id.kind, &object.metadata, &object.spec))
     }
 
+    /// Whether that name holds a copy, be it one that cannot be read, and not something of the team's own.
+    pub fn has_copy(&self, id: &Id) -> bool {
+        !matches!(self.copy(id), Ok(None))
+    }
+
     /// Each definition that can be read.
     pub fn library(&self) -> Library {
         let mut library = Library::default();

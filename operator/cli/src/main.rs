@@ -2,6 +2,7 @@
 
 mod cluster;
 mod commands;
+mod files;
 mod local;
 #[cfg(test)]
 mod manual;

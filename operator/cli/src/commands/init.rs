@@ -1,12 +1,8 @@
-use std::{
-    fs::{self, File},
-    io::Write,
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use crate::{Exit, ui};
+use crate::{Exit, files::create, ui};
 
 const FILES: [(&str, &str); 3] = [
     ("workflow.yaml", include_str!("init/workflow.yaml")),
@@ -27,10 +23,8 @@ impl Init {
         if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
             bail!("{} is there already, so nothing is written; name another folder", path.display());
         }
-        fs::create_dir_all(&self.folder).with_context(|| format!("cannot create {}", self.folder.display()))?;
         for (path, text) in &files {
-            let written = File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
-            written.with_context(|| format!("cannot write {}", path.display()))?;
+            create(path, text.as_bytes())?;
             ui::note(format_args!("Wrote {}", path.display()));
         }
         let (remit, folder) = (ui::program(), ui::shell_word(&self.folder.to_string_lossy()));

@@ -12,8 +12,8 @@ use remit_api::{AgentRoleSpec, WorkflowRun, WorkflowSpec};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use uuid::Uuid;
 
-use super::{NAMESPACE, home::stage};
-use crate::ui;
+use super::NAMESPACE;
+use crate::{files::stage, ui};
 
 /// What a run was started from, so that it can go on without its files.
 #[derive(Serialize, Deserialize)]

@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    env, fs,
-    io::{self, Write},
+    env, fs, io,
     os::unix::fs::DirBuilderExt,
     path::{Path, PathBuf},
 };
@@ -15,10 +14,10 @@ use remit_engine::Limits;
 use remit_store::{Project, Store};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tempfile::NamedTempFile;
 
 use super::{NAMESPACE, folder::RunFolder};
 use crate::{
+    files::stage,
     manifest::{Document, check_name},
     ui,
 };
@@ -156,12 +155,4 @@ fn write_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Err(failed) if failed.error.kind() != io::ErrorKind::AlreadyExists => Err(failed.error),
         _ => Ok(()),
     }
-}
-
-/// A file beside `path`, with mode 0600 and `bytes` safely on disk, ready to be renamed.
-pub fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
-    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_data()?;
-    Ok(file)
 }

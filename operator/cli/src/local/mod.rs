@@ -27,7 +27,7 @@ use anyhow::{Context as _, Result};
 
 pub use self::{
     folder::{Lock, Origin},
-    home::{Home, stage},
+    home::Home,
     inbox::{Request, send},
     launch::{admit, launch, resume, retry},
     screen::{Bases, Screen, Seen, StandIn},

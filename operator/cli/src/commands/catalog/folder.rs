@@ -2,8 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    fs::{self, File},
-    io::Write as _,
+    fs,
     path::{Path, PathBuf},
 };
 
@@ -11,7 +10,11 @@ use anyhow::{Context as _, Result, ensure};
 use remit_catalog::{Holdings, Id, Kind, Object, Spec};
 
 use super::text::yaml;
-use crate::{manifest::Manifests, ui};
+use crate::{
+    files::{create, replace},
+    manifest::Manifests,
+    ui,
+};
 
 pub struct Folder {
     pub root: PathBuf,
@@ -57,7 +60,7 @@ impl Folder {
             create(&backup, bytes)?;
             ui::note(format_args!("warning: the comments in {id} no longer fit, and are in {}", backup.display()));
         }
-        fs::write(path, kept.unwrap_or(fresh)).with_context(|| path.display().to_string())
+        replace(path, kept.unwrap_or(fresh).as_bytes())
     }
 }
 
@@ -69,10 +72,4 @@ fn holds(text: &str, kind: Kind, wanted: &Object) -> bool {
 
 fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).with_context(|| format!("cannot read {}", path.display()))
-}
-
-/// Fails if the file is there.
-pub fn create(path: &Path, content: &[u8]) -> Result<()> {
-    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
-    made.and_then(|()| File::create_new(path)?.write_all(content)).with_context(|| path.display().to_string())
 }

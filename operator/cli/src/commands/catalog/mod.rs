@@ -12,7 +12,7 @@ mod upgrade;
 use anyhow::Result;
 use remit_catalog::{Kind, PRESETS, Preset};
 
-pub use self::{folder::create, target::Target};
+pub use self::target::Target;
 use crate::{
     Exit,
     ui::{self, table},

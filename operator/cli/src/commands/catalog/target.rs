@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context as _, Result, bail, ensure};
-use remit_catalog::{Copied, Entry, Holdings, Id, Object, Standing};
+use remit_catalog::{Copied, Entry, Holdings, Id, Object};
 
 use super::{folder::Folder, text};
 use crate::{
@@ -60,13 +60,8 @@ impl Target {
         if let Some(name) = names.iter().find(|name| !entries.iter().any(|entry| entry.answers_to(name))) {
             bail!("the catalog has no preset, workflow or role named {name:?}");
         }
-        // A namespace may hold a preset's name, and no copy.
-        let is_copy = |entry: &&Entry| match entry.standing {
-            Standing::Untouchable(_) => !matches!(self.holdings.copy(&entry.id), Ok(None)),
-            Standing::Copied(..) | Standing::Retired => true,
-            _ => false,
-        };
-        let installed: Vec<_> = entries.iter().filter(is_copy).map(|entry| entry.preset.clone()).collect();
+        let copies = entries.iter().filter(|entry| self.holdings.has_copy(&entry.id));
+        let installed: Vec<_> = copies.map(|entry| entry.preset.clone()).collect();
         let advice = self.suggest("install");
         ensure!(!(names.is_empty() && installed.is_empty()), "the catalog is not installed here; run `{advice}`");
         entries.retain(|entry| match names {

@@ -68,7 +68,7 @@ impl Upgrade {
                 Standing::Untouchable(cause) => {
                     ui::note(format_args!("{id} is left alone: {}", ui::one_line(cause)));
                     // What is the team's own is as they want it.
-                    has_skipped |= !matches!(target.holdings.copy(id), Ok(None));
+                    has_skipped |= target.holdings.has_copy(id);
                 }
             }
         }

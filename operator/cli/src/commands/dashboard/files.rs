@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
     sync::{Mutex, PoisonError},
 };
 
@@ -13,7 +13,8 @@ use remit_client::text::yaml;
 use remit_ui::{Reason, Result, SOURCE};
 
 use crate::{
-    local::{Home, stage},
+    files::{create, replace},
+    local::Home,
     manifest::{Document, Manifests, Problems},
 };
 
@@ -72,7 +73,7 @@ impl Files {
         let text = format!("{}\n", text.strip_suffix('\n').unwrap_or(&text));
         let Some(document) = document else {
             let path = self.folder.join(format!("{}.yaml", id.to_string().replace('/', "-")));
-            return write(&path, &text, false);
+            return Ok(create(&path, text.as_bytes())?);
         };
         let is_alone = Document::parse_one(own_text(document))
             .ok()
@@ -82,7 +83,7 @@ impl Files {
         let path =
             path.ok_or_else(|| Reason::Invalid.because(format_args!("{id} is in a List or in JSON: edit its file")))?;
         let (whole, part) = document.extent();
-        write(&path, &[&whole[..part.start], &text, &whole[part.end..]].concat(), true)
+        Ok(replace(&path, [&whole[..part.start], &text, &whole[part.end..]].concat().as_bytes())?)
     }
 }
 
@@ -94,18 +95,4 @@ pub fn refusal(error: &anyhow::Error) -> remit_ui::ApiError {
 fn own_text(document: &Document) -> &str {
     let (whole, part) = document.extent();
     whole.get(part).unwrap_or_default()
-}
-
-fn write(path: &Path, text: &str, replaces: bool) -> Result<()> {
-    let write = || {
-        if replaces {
-            let file = stage(path, text.as_bytes())?;
-            file.as_file().set_permissions(path.metadata()?.permissions())?;
-            file.persist(path)?;
-        } else {
-            std::io::Write::write_all(&mut fs::File::create_new(path)?, text.as_bytes())?;
-        }
-        anyhow::Ok(())
-    };
-    Ok(write().with_context(|| format!("cannot write {}", path.display()))?)
 }

@@ -9,11 +9,7 @@ use std::{
 use anyhow::{Result, ensure};
 use remit_client::drafting::{Definition, Proposal, Section};
 
-use crate::{
-    Exit,
-    commands::catalog::{Target, create},
-    ui,
-};
+use crate::{Exit, commands::catalog::Target, files::create, ui};
 
 /// Someone else's text, with each line marked so that it cannot pass for one of ours.
 pub fn quoted(text: &str) -> String {

@@ -9,11 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 
 use super::unit::{LAUNCHD_LABEL, Unit};
-use crate::{
-    Exit,
-    local::{Home, stage},
-    ui,
-};
+use crate::{Exit, files::stage, local::Home, ui};
 
 /// What a service would otherwise not have of the shell's environment.
 const CARRIED_OVER: [&str; 11] = [
