@@ -57,13 +57,13 @@ impl<'p> Pool<'p> {
 #[ignore = "needs the test cluster"]
 fn a_pod_that_was_there_before_the_run_takes_its_step_and_is_replaced() {
     let project = Project::new();
-    let pool = Pool::apply(&project, "{minimum: 1, maximum: 1}");
+    let pool = Pool::apply(&project, "{minIdle: 1, maxPods: 1}");
     let first = pool.idle_pod(&[]);
     project.run("step", STEP).reaches(Phase::Succeeded);
     assert_eq!(pool.used(), [first.as_str()]);
     let second = pool.idle_pod(&[&first]);
 
-    Pool::apply(&project, "{minimum: 1, maximum: 1, template: {pod: {limits: {memory: 1Gi}}}}");
+    Pool::apply(&project, "{minIdle: 1, maxPods: 1, template: {pod: {limits: {memory: 1Gi}}}}");
     let third = project.admin.get(&format!("pod/{}", pool.idle_pod(&[&second])));
     assert_eq!(third["spec"]["containers"][0]["resources"]["limits"]["memory"], "1Gi");
 
@@ -75,7 +75,7 @@ fn a_pod_that_was_there_before_the_run_takes_its_step_and_is_replaced() {
 #[ignore = "needs the test cluster"]
 fn a_replacement_waits_for_the_refill_delay_unless_work_comes() {
     let project = Project::new();
-    let pool = Pool::apply(&project, "{minimum: 1, maximum: 2, refillDelay: 1h}");
+    let pool = Pool::apply(&project, "{minIdle: 1, maxPods: 2, refillDelay: 1h}");
     pool.idle_pod(&[]);
     project.run("step", STEP).reaches(Phase::Succeeded);
     project.await_no_pods();
@@ -86,7 +86,7 @@ fn a_replacement_waits_for_the_refill_delay_unless_work_comes() {
 #[ignore = "needs the test cluster"]
 fn a_pool_grows_from_zero_to_its_maximum_and_no_further_and_goes_back() {
     let project = Project::new();
-    let pool = Pool::apply(&project, "{maximum: 2, reuse: true, idleTimeout: 2s}");
+    let pool = Pool::apply(&project, "{maxPods: 2, reuse: true, idleTimeout: 2s}");
     project.witness.hold("work");
     project.workflow("step", STEP);
     let runs = ["a", "b", "c"].map(|name| project.start(name, "step", &json!({})));
@@ -108,7 +108,7 @@ fn a_pool_grows_from_zero_to_its_maximum_and_no_further_and_goes_back() {
 #[ignore = "needs the test cluster"]
 fn a_reused_pod_keeps_no_files_or_processes_and_ends_with_a_cancelled_attempt() {
     let project = Project::new();
-    let pool = Pool::apply(&project, "{minimum: 1, maximum: 1, reuse: true}");
+    let pool = Pool::apply(&project, "{minIdle: 1, maxPods: 1, reuse: true}");
     let pod = pool.idle_pod(&[]);
     // Nothing but the pod's own cleaning ends a process that no worker started.
     let mut stray = project.admin.start_kubectl(&["exec", &pod, "--", "sh", "-c", "echo up; exec sleep 600"], "");
@@ -134,7 +134,7 @@ fn a_pool_takes_only_attempts_with_its_very_image_and_secrets() {
     let project = Project::new();
     project.secret("keys", "api", "correct-horse");
     let template = "{image: 'localhost/busybox:1', secrets: [{name: keys, key: api}]}";
-    Pool::apply(&project, &format!("{{maximum: 1, template: {template}}}"));
+    Pool::apply(&project, &format!("{{maxPods: 1, template: {template}}}"));
     let run = |name, image: Option<&str>, key: Option<&str>| {
         let env = key.map(|key| [json!({"name": "KEY", "valueFrom": {"secretKeyRef": {"name": "keys", "key": key}}})]);
         let task = json!({"image": image, "env": env, "command": ["sh", "-c", "test $KEY = correct-horse"]});
@@ -153,7 +153,7 @@ fn a_pool_takes_only_attempts_with_its_very_image_and_secrets() {
 #[ignore = "needs the test cluster"]
 fn a_busy_pod_that_is_killed_loses_its_attempt_to_another() {
     let project = Project::new();
-    let pool = Pool::apply(&project, "{maximum: 1}");
+    let pool = Pool::apply(&project, "{maxPods: 1}");
     project.witness.hold("work");
     let run = project.run("step", STEP);
     project.witness.await_visits("work", 1);
@@ -175,16 +175,16 @@ fn a_busy_pod_that_is_killed_loses_its_attempt_to_another() {
 fn a_pool_says_why_its_pods_do_not_start_and_goes_on_once_they_can() {
     let project = Project::new();
     project.fill_quota();
-    let pool = Pool::apply(&project, "{maximum: 1}");
+    let pool = Pool::apply(&project, "{maxPods: 1}");
     let run = project.run("step", STEP);
     pool.await_trouble("exceeded quota");
     run.waits_for("a pod cannot be created");
     project.admin.kubectl("delete quota full").ok();
     run.reaches(Phase::Succeeded);
 
-    Pool::apply(&project, "{minimum: 1, maximum: 1, template: {secrets: [{name: absent, key: api}]}}");
+    Pool::apply(&project, "{minIdle: 1, maxPods: 1, template: {secrets: [{name: absent, key: api}]}}");
     pool.await_trouble("CreateContainerConfigError");
-    Pool::apply(&project, "{minimum: 1, maximum: 1, template: {image: Not/An/Image}}");
+    Pool::apply(&project, "{minIdle: 1, maxPods: 1, template: {image: Not/An/Image}}");
     pool.await_trouble("InvalidImageName");
     project.admin.kubectl("delete runnerbinding warm").ok();
     project.await_no_pods();
@@ -194,7 +194,7 @@ fn a_pool_says_why_its_pods_do_not_start_and_goes_on_once_they_can() {
 #[ignore = "needs the test cluster"]
 fn a_pods_token_binds_no_second_key() {
     let project = Project::new();
-    let pod = Pool::apply(&project, "{minimum: 1, maximum: 1, reuse: true}").idle_pod(&[]);
+    let pod = Pool::apply(&project, "{minIdle: 1, maxPods: 1, reuse: true}").idle_pod(&[]);
     let token = project.admin.kubectl(&format!("exec {pod} -- cat /remit/token/token")).ok();
     let key = remit_api::signing::SigningKey::generate().unwrap().public_key();
     let post = |route: &str| operator::post(&format!("/v1/{route}"), &token, &json!({"key": key}));
@@ -209,7 +209,7 @@ fn a_pods_token_binds_no_second_key() {
 #[ignore = "needs the test cluster"]
 fn the_next_operator_adopts_idle_and_busy_pods() {
     let project = Project::alone();
-    let pool = Pool::apply(&project, "{minimum: 1, maximum: 2}");
+    let pool = Pool::apply(&project, "{minIdle: 1, maxPods: 2}");
     project.witness.hold("work");
     let first = project.run("step", STEP);
     project.witness.await_visits("work", 1);

@@ -19,7 +19,8 @@ pub const TICKET_HEADER: &str = "remit-ticket";
     doc = "How the remit CLI asks to read a run's logs and artifacts, to send an event, or to list or forget episodes. It is created as a dry run, never stored."
 )]
 pub struct AccessRequestSpec {
-    /// The name of a WorkflowRun in this namespace, or of one that has been deleted. Empty, to list those.
+    /// The name of a WorkflowRun in this namespace, or of one that has been deleted. Default: to list those.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
     pub run: String,
     /// In place of reading, to send the event that has this digest. It takes the verb `create` on `workflows/events`.
     pub emit: Option<Digest>,

@@ -26,7 +26,7 @@ pub struct RunnerBindingSpec {
     pub workflows: Vec<String>,
     /// The types of worker that it may run. Default: all, and effects too.
     pub workers: Vec<WorkerKind>,
-    /// For a machine: the most attempts at once, if that is less than its owner allows.
+    /// For a machine: the most attempts at once, from 1 to 1000, if that is less than its owner allows.
     pub capacity: Option<u32>,
     /// The most attempts at once that use each provider's models.
     pub sessions: BTreeMap<Provider, u32>,
@@ -51,17 +51,17 @@ pub struct Pairing {
 #[apply(record)]
 #[derive(Default)]
 pub struct Pool {
-    /// How many idle pods to keep, as far as `maximum` allows. Default 0.
-    pub minimum: Option<u32>,
-    /// The most pods, idle or not.
-    pub maximum: u32,
+    /// How many idle pods to keep, as far as `maxPods` allows. Default 0.
+    pub min_idle: Option<u32>,
+    /// The most pods, idle or not: from 1 to 1000.
+    pub max_pods: u32,
     /// What its pods are like.
     pub template: Option<PoolTemplate>,
     /// A pod takes further attempts after its first. They are then not kept apart as well as by pods of their own.
     pub reuse: bool,
     /// How long after a pod is taken its replacement starts, unless work is waiting. Default 2s.
     pub refill_delay: Option<Duration>,
-    /// How long a pod beyond `minimum` stays idle before it is removed. Default 1m.
+    /// How long a pod beyond `minIdle` stays idle before it is removed. Default 1m.
     pub idle_timeout: Option<Duration>,
 }
 
@@ -99,7 +99,7 @@ pub struct RunnerBindingStatus {
     pub pods: Option<PoolPods>,
     /// The attempts that it holds, a few seconds ago at most.
     pub claims: Vec<HeldAttempt>,
-    /// Ready while its machine is connected, or its pods can start.
+    /// Ready while its machine is connected or its pods can start; Reconciling until then; Stalled if it is invalid or its code has expired.
     pub conditions: Vec<Condition>,
 }
 
@@ -129,7 +129,7 @@ pub struct PoolPods {
 pub struct HeldAttempt {
     /// The WorkflowRun.
     pub run: String,
-    /// The instance.
+    /// The node's path.
     pub node: NodePath,
     /// The attempt's number.
     pub attempt: u32,
@@ -167,7 +167,7 @@ pub enum Isolation {
 /// A native agent on a machine.
 #[apply(record)]
 pub struct FoundAgent {
-    /// Which one.
+    /// Its type of worker.
     #[serde(rename = "type")]
     pub kind: WorkerKind,
     /// Its version, as it gives it.
@@ -201,7 +201,7 @@ pub struct Grants {
     /// Agents may use the owner's own logins.
     pub login: bool,
     /// Effects may run.
-    pub publish: bool,
+    pub effects: bool,
     /// Workers may run with all of the owner's rights: a role's that is `unconfined`, and all where there is no Landlock.
     pub unconfined: bool,
 }

@@ -111,7 +111,7 @@ pub struct DecisionRecord {
     /// Whether an API server vouched for that name.
     #[serde_with(skip_apply)]
     pub authenticated: bool,
-    /// Why.
+    /// Why, in the words of its author.
     pub comment: Option<String>,
     /// When it counted.
     pub time: Timestamp,
@@ -123,6 +123,6 @@ pub struct DecisionRecord {
 pub struct DecisionStatus {
     /// The generation that this status describes.
     pub observed_generation: Option<i64>,
-    /// Ready with the reason Applied, or Stalled with the cause.
+    /// Ready with the reason Applied, or Stalled as NotWaiting, Forbidden or Invalid.
     pub conditions: Vec<Condition>,
 }

@@ -1,5 +1,12 @@
 //! Remit's resources and the Runner protocol's messages. Nothing here does I/O.
 //!
+//! This is Remit's one public crate. Its resources are at the top, as types for `kube`: [`Workflow`], [`AgentRole`],
+//! [`WorkflowRun`], [`RunnerBinding`] and [`Decision`]. [`protocol`] is for writing a Runner, and [`receipt`] and
+//! [`signing`] for checking what one did.
+//!
+//! No item that these pages show is renamed or removed. A minor release may add fields and variants, and move to a
+//! newer `kube`, `k8s-openapi` or `jiff`. Hidden items are for Remit's own crates, and may change in any release.
+//!
 //! A comment on a resource's field is also its `kubectl explain` text, so it speaks to users.
 
 /// A struct in the style of the Kubernetes API: camelCase, with empty fields left out.
@@ -59,6 +66,7 @@ mod capability;
 mod contract;
 mod decision;
 mod envelope;
+mod episode;
 mod event;
 mod failure;
 mod history;
@@ -72,6 +80,7 @@ pub mod receipt;
 mod role;
 mod routing;
 mod run;
+mod secret;
 pub mod signing;
 mod snapshot;
 mod status;
@@ -80,8 +89,11 @@ mod value;
 mod worker;
 mod workflow;
 
+// What the command line, the dashboard and the operator say only to each other.
+#[doc(hidden)]
+pub use self::{access::*, episode::*, event::*, history::*};
 pub use self::{
-    access::*, binding::*, capability::*, contract::*, decision::*, envelope::*, event::*, failure::*, history::*,
-    mcp::*, memory::*, notify::*, permissions::*, placement::*, role::*, routing::*, run::*, snapshot::*, status::*,
-    trigger::*, value::*, worker::*, workflow::*,
+    binding::*, capability::*, contract::*, decision::*, envelope::*, failure::*, mcp::*, memory::*, notify::*,
+    permissions::*, placement::*, role::*, routing::*, run::*, secret::*, snapshot::*, status::*, trigger::*, value::*,
+    worker::*, workflow::*,
 };

@@ -81,8 +81,8 @@ pub struct Handover {
     /// How long an attempt may take before it is stopped and handed over.
     pub after: Duration,
     /// Who takes over. Default: the workflow's `deadLetter.reviewers`, or else any person who may create Decisions.
-    pub to: Option<Approvers>,
-    /// How long to wait for them before the node fails.
+    pub approvers: Option<Approvers>,
+    /// How long to wait for them before the node fails. Default: as long as the run may last.
     pub timeout: Option<Duration>,
 }
 
@@ -125,6 +125,6 @@ pub struct AgentRoleStatus {
     pub differs_from_catalog: Option<bool>,
     /// What each trigger has done.
     pub triggers: Vec<TriggerStatus>,
-    /// Ready, and Stalled while the role is invalid.
+    /// Ready; Reconciling while a skill is missing; Stalled while it is invalid.
     pub conditions: Vec<Condition>,
 }

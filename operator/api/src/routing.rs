@@ -55,7 +55,7 @@ pub struct Route {
     /// What decided.
     pub basis: RouteBasis,
     /// The same, in words.
-    pub reason: String,
+    pub message: String,
     /// The pool's fallback.
     pub fallback: String,
     /// The candidate that the policy would have chosen, if too few results counted too.

@@ -17,7 +17,9 @@ use crate::{Cause, CommitStatus, Digest, Effort, Envelope, Json, Worker, Workflo
 #[kube(printcolumn(name = "Cost", type_ = "string", json_path = ".status.usage.costUsd"))]
 #[kube(printcolumn(name = "Waiting for", type_ = "string", json_path = ".status.waitingFor"))]
 #[kube(printcolumn(name = "Age", type_ = "date", json_path = ".metadata.creationTimestamp"))]
+#[kube(printcolumn(name = "Role", type_ = "string", json_path = ".spec.roleRef.name", priority = 1))]
 #[kube(printcolumn(name = "Verdict", type_ = "string", json_path = ".status.verdict", priority = 1))]
+#[kube(printcolumn(name = "Reason", type_ = "string", json_path = ".status.reason", priority = 1))]
 #[kube(printcolumn(name = "Message", type_ = "string", json_path = ".status.message", priority = 1))]
 pub struct WorkflowRunSpec {
     /// The Workflow. Give this or `roleRef`.

@@ -166,7 +166,7 @@ pub struct WorkflowRunStatus {
     pub started_at: Option<Timestamp>,
     /// When it ended.
     pub finished_at: Option<Timestamp>,
-    /// The digest of the plan that it is pinned to.
+    /// The digest of the plan that it is pinned to, as in its Workflow's `status.revisions`.
     pub plan: Option<Digest>,
     /// The digest of its latest journal segment.
     pub journal: Option<Digest>,
@@ -178,7 +178,7 @@ pub struct WorkflowRunStatus {
     pub supervision: Vec<Supervision>,
     /// The `notify` of the Workflow that it is pinned to.
     pub notify: Vec<Notify>,
-    /// Ready and Succeeded; Reconciling while it runs; Stalled once it has failed.
+    /// Ready and Succeeded, both Unknown until it ends; Reconciling until then; Stalled once it has failed or been cancelled.
     pub conditions: Vec<Condition>,
 }
 
@@ -281,8 +281,8 @@ pub struct CheckpointStatus {
     /// Whether it was.
     #[serde_with(skip_apply)]
     pub reused: bool,
-    /// Why.
-    pub reason: String,
+    /// Why, in words.
+    pub message: String,
 }
 
 /// One move of a supervisor.
@@ -292,11 +292,11 @@ pub struct Supervision {
     pub node: NodePath,
     /// Its role.
     pub role: String,
-    /// Its move.
+    /// Its verdict, such as APPROVE or REVISE.
     #[serde(rename = "move")]
     pub made: String,
-    /// Its reason.
+    /// Its output `reason`.
     pub reason: String,
-    /// When.
+    /// When it made the move.
     pub time: Timestamp,
 }

@@ -2,7 +2,7 @@
 
 use macro_rules_attribute::apply;
 
-use crate::{Digest, FailureClass, Usd};
+use crate::{ApiKeyRef, EnvVar, FailureClass, Usd};
 
 /// The program or model that does a job.
 #[apply(record)]
@@ -35,7 +35,7 @@ pub struct Worker {
 
 /// A kind of worker.
 #[apply(keywords)]
-#[derive(Default)]
+#[derive(Default, strum::IntoStaticStr, strum::VariantArray)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum WorkerKind {
@@ -58,6 +58,21 @@ impl WorkerKind {
     /// Whether it is an agent with a program of its own.
     pub fn is_native(self) -> bool {
         !matches!(self, Self::Command | Self::Model)
+    }
+
+    /// Each kind that [is native](Self::is_native).
+    pub fn natives() -> impl Iterator<Item = Self> {
+        <Self as strum::VariantArray>::VARIANTS.iter().copied().filter(|kind| kind.is_native())
+    }
+
+    /// The provider whose API it speaks, unless that depends on its model or its command.
+    pub fn provider(self) -> Option<Provider> {
+        match self {
+            Self::ClaudeCode => Some(Provider::Anthropic),
+            Self::Codex => Some(Provider::OpenAi),
+            Self::Antigravity => Some(Provider::Gemini),
+            Self::Command | Self::Model | Self::Acp => None,
+        }
     }
 }
 
@@ -86,54 +101,6 @@ pub enum Effort {
     Medium,
     /// Thorough.
     High,
-}
-
-/// An environment variable, with either `value` or `valueFrom`.
-#[apply(record)]
-pub struct EnvVar {
-    /// Its name.
-    pub name: String,
-    /// Its value, as it stands.
-    pub value: Option<String>,
-    /// Where its secret value comes from.
-    pub value_from: Option<EnvSource>,
-}
-
-/// The source of a secret value.
-#[apply(record)]
-pub struct EnvSource {
-    /// A key of a Secret in the run's namespace.
-    pub secret_key_ref: SecretKeyRef,
-}
-
-/// A key of a Secret in the run's namespace.
-#[apply(record)]
-#[derive(Eq, PartialOrd, Ord)]
-pub struct SecretKeyRef {
-    /// The Secret.
-    pub name: String,
-    /// The key in it.
-    pub key: String,
-    /// Whether the work may start without it.
-    pub optional: bool,
-}
-
-impl SecretKeyRef {
-    /// The variable in which a pod's runner, and only the runner, finds the value.
-    pub fn variable(&self) -> String {
-        format!("REMIT_SECRET_{:.16}", Digest::of_json(&(&self.name, &self.key)).hex())
-    }
-}
-
-/// The Secret with a provider's key.
-#[apply(record)]
-pub struct ApiKeyRef {
-    /// The Secret.
-    pub name: String,
-    /// The key in it. Default: `ANTHROPIC_API_KEY`, `OPENAI_API_KEY` or `GEMINI_API_KEY`, by provider.
-    pub key: Option<String>,
-    /// Whether the work may start without it.
-    pub optional: bool,
 }
 
 /// The failure class of one exit code.

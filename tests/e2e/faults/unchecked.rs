@@ -74,7 +74,7 @@ fn malformed_objects_and_a_cycle_each_get_a_condition_and_other_runs_finish() {
         ("Workflow", "hen", "{nodes: [{name: a, subworkflow: {workflow: egg}}]}", "egg"),
         ("Workflow", "egg", "{nodes: [{name: a, subworkflow: {workflow: hen}}]}", "hen"),
         ("AgentRole", "odd", "{outputs: [{name: a, kind: json, schema: {minimum: low}}]}", "spec.outputs[0].schema"),
-        ("RunnerBinding", "idle", "{pool: {maximum: 1, idleTimeout: 99999d}}", "spec.pool.idleTimeout"),
+        ("RunnerBinding", "idle", "{pool: {maxPods: 1, idleTimeout: 99999d}}", "spec.pool.idleTimeout"),
         ("Decision", "unsigned", "{run: gated, node: gate, action: Reject, comment: Not signed.}", "spec.stamp"),
         ("WorkflowRun", "long", "{workflowRef: {name: sound}, envelope: {maxElapsed: 99999d}}", "maxElapsed"),
         ("WorkflowRun", "slow", "{workflowRef: {name: slow}}", "spec.nodes[0].timeout"),

@@ -117,24 +117,24 @@ fn the_api_server_keeps_a_binding_sound_and_its_status_the_operators() {
     let binding = |spec: &str| project.manifest("RunnerBinding", "one", spec);
     let pairing = format!("pairing: {{codeDigest: '{}', expires: '{FAR_AHEAD}'}}", Digest::of(b""));
     for (spec, cause) in [
-        (&*format!("{{pool: {{maximum: 1}}, {pairing}}}"), "a pool cannot be paired"),
-        ("{pool: {maximum: 1}, capacity: 1}", "capacity is for a machine"),
-        ("{pool: {minimum: 2, maximum: 1}}", "pool.minimum must not exceed"),
-        ("{pool: {maximum: 1001}}", "from 1 to 1000"),
+        (&*format!("{{pool: {{maxPods: 1}}, {pairing}}}"), "a pool cannot be paired"),
+        ("{pool: {maxPods: 1}, capacity: 1}", "capacity is for a machine"),
+        ("{pool: {minIdle: 2, maxPods: 1}}", "pool.minIdle must not exceed"),
+        ("{pool: {maxPods: 1001}}", "from 1 to 1000"),
         ("{capacity: 0}", "from 1 to 1000"),
     ] {
         eve.apply(&binding(spec)).refused(&[cause]);
     }
     vic.apply(&binding("{}")).refused(&["forbidden"]);
     eve.apply(&binding("{}")).ok();
-    eve.apply(&binding("{pool: {maximum: 1}}")).refused(&["a machine cannot become a pool"]);
+    eve.apply(&binding("{pool: {maxPods: 1}}")).refused(&["a machine cannot become a pool"]);
     vic.kubectl("get runnerbindings").ok();
     let forge = json!({"status": {"key": key().public_key()}});
     let forged = project.admin.kubectl(&format!("patch runner one --subresource status --type merge -p {forge}"));
     forged.refused(&["only Remit's operator writes status"]);
 
     // The schema lets this pass, and the operator cannot read it.
-    eve.apply(&project.manifest("RunnerBinding", "odd", "{pool: {maximum: 1, idleTimeout: 99999d}}")).ok();
+    eve.apply(&project.manifest("RunnerBinding", "odd", "{pool: {maxPods: 1, idleTimeout: 99999d}}")).ok();
     assert!(standing(&project, "odd", "Invalid").conditions[0].message.contains("spec.pool.idleTimeout"));
     project.run("work", WORK).waits_for("odd: its spec is malformed");
     let gateway = Gateway::open(&project);

@@ -87,13 +87,13 @@ fn mixed_runs_keep_every_promise_under_every_fault() {
 
 impl<'s> Soak<'s> {
     fn new(project: &'s Project, ledger: &'s Ledger, clerk: &'s Clerk, endpoint: &str) -> Self {
-        let pool = json!({"pool": {"minimum": CAPACITY, "maximum": CAPACITY, "reuse": true}});
+        let pool = json!({"pool": {"minIdle": CAPACITY, "maxPods": CAPACITY, "reuse": true}});
         project.admin.apply(&project.manifest("RunnerBinding", "warm", &pool.to_string())).ok();
         shapes::define(project, &ledger.address, endpoint);
         let machines = ["left", "right"].map(|name| {
             let machine = Machine::serving(project, name);
             let mut policy = machine.scripts(project);
-            (policy["capacity"], policy["publish"], policy["roles"]) =
+            (policy["capacity"], policy["effects"], policy["roles"]) =
                 (json!(MACHINE_CAPACITY), json!(true), json!(["*"]));
             policy["workers"] = json!(["command", "model"]);
             policy["hosts"] = json!([ledger.address, endpoint.split('/').nth(2)]);

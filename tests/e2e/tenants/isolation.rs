@@ -96,7 +96,7 @@ fn secrets_and_runners_are_of_the_runs_own_namespace() {
     let owner = Project::new();
     let other = owner.neighbour("other");
     owner.secret("keys", "api", "theirs");
-    owner.admin.apply(&owner.manifest("RunnerBinding", "warm", "{pool: {maximum: 1}}")).ok();
+    owner.admin.apply(&owner.manifest("RunnerBinding", "warm", "{pool: {maxPods: 1}}")).ok();
     other.admin.kubectl(&format!("annotate namespace {} remit.dev/secrets=*", other.namespace)).ok();
 
     let placed = "{placement: {runner: {name: warm}}, nodes: [{name: work, task: {command: [ls]}}]}";

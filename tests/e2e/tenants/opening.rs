@@ -29,7 +29,7 @@ fn a_secret_is_closed_to_workflows_overrides_and_pools_until_the_namespace_opens
     apply(
         "RunnerBinding",
         "warm",
-        "{pool: {minimum: 1, maximum: 1, template: {secrets: [{name: payroll, key: key}]}}}",
+        "{pool: {minIdle: 1, maxPods: 1, template: {secrets: [{name: payroll, key: key}]}}}",
     );
 
     let runs = ["reads", "overrides"].map(|name| project.find(name));

@@ -90,7 +90,7 @@ impl Forge {
     /// A workspace's `forge`, for a client that reaches this machine as `host`.
     pub fn spec(&self, host: &str) -> Value {
         let (kind, version) = self.service.pick(("GitHub", 3), ("GitLab", 4));
-        json!({"type": kind, "api": format!("http://{host}:{}/api/v{version}", self.address.port())})
+        json!({"type": kind, "endpoint": format!("http://{host}:{}/api/v{version}", self.address.port())})
     }
 
     /// What it holds, to look at or to change.

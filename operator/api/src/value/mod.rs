@@ -29,6 +29,7 @@ impl ParseError {
 }
 
 /// Shortens `text` to at most `max_bytes`, and marks the cut.
+#[doc(hidden)]
 pub fn clip(text: &str, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text.to_owned();

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::{Checks, Comment, Merge, Pin, PullRequest, Push, SecretRef};
 use crate::{
-    Approvers, Budget, Criterion, Duration, Effort, EnvVar, EventFilter, ExitCode, Json, Output, Permissions,
-    SecretKeyRef, Verdict, Worker, protocol::LogKind,
+    Approvers, Budget, Criterion, Duration, Effort, EnvVar, EventFilter, ExitCode, Json, Output, Permissions, Verdict,
+    Worker, protocol::LogKind,
 };
 
 /// A command under an output contract.
@@ -161,7 +160,7 @@ pub struct Approval {
     pub approvers: Option<Approvers>,
     /// How many different people must approve. Default 1.
     pub min_approvals: Option<u32>,
-    /// How long to wait for them.
+    /// How long to wait for them. Default: as long as the run may last.
     pub timeout: Option<Duration>,
     /// Who takes over after each timeout. Approvals already given still count.
     pub escalation: Vec<Escalation>,
@@ -183,7 +182,7 @@ pub struct Escalation {
 pub struct Revise {
     /// The node from which the path runs again.
     pub to: String,
-    /// How often.
+    /// How often the work may be sent back.
     pub max: u32,
 }
 
@@ -289,74 +288,4 @@ pub struct Collect {
     pub nodes: Vec<String>,
     /// The kinds of entry to keep. Default: all.
     pub kinds: Vec<LogKind>,
-}
-
-/// An outward action, by one of `http`, `push`, `pullRequest`, `comment`, `checks`, `merge` and `pin`. Each retry carries the same idempotency key.
-#[apply(record)]
-pub struct Effect {
-    /// The `approval` nodes that must have been approved first. The commit that they showed is the one published.
-    pub requires: Vec<String>,
-    /// The only hosts that it may reach: `api.example.com`, `*.example.com` or `host:8080`. Default, but for `http`: those of a fixed `repository` and of its forge.
-    pub allowed_hosts: Vec<String>,
-    /// Sends a request.
-    pub http: Option<HttpEffect>,
-    /// Pushes to the workspace's repository.
-    pub push: Option<Push>,
-    /// Opens a pull request there.
-    pub pull_request: Option<PullRequest>,
-    /// Comments there.
-    pub comment: Option<Comment>,
-    /// Waits for CI there.
-    pub checks: Option<Checks>,
-    /// Merges there. It must require a human gate that is `required`.
-    pub merge: Option<Merge>,
-    /// Commits a version to a repository of its own.
-    pub pin: Option<Pin>,
-    /// A Secret with the `password` or token that may publish and, optionally, `username`. Default, but for `pin`: the workspace's.
-    pub credentials_ref: Option<SecretRef>,
-}
-
-/// An HTTP request. Its outputs are `status`, `body` and, if the body is JSON, `json`.
-#[apply(record)]
-pub struct HttpEffect {
-    /// Default POST.
-    pub method: Option<HttpMethod>,
-    /// Where to send it.
-    pub url: Option<String>,
-    /// CEL for `url`.
-    pub url_from: Option<String>,
-    /// Headers with fixed values.
-    pub headers: BTreeMap<String, String>,
-    /// Headers with secret values.
-    pub credentials: Vec<Credential>,
-    /// CEL for the JSON body. Default: the node's `with`, if it has any.
-    pub body_from: Option<String>,
-}
-
-/// An HTTP method.
-#[apply(keywords)]
-#[serde(rename_all = "UPPERCASE")]
-#[strum(serialize_all = "UPPERCASE")]
-pub enum HttpMethod {
-    /// GET.
-    Get,
-    /// POST.
-    Post,
-    /// PUT.
-    Put,
-    /// PATCH.
-    Patch,
-    /// DELETE.
-    Delete,
-}
-
-/// A header whose value comes from a Secret.
-#[apply(record)]
-pub struct Credential {
-    /// The header, such as `Authorization`.
-    pub header: String,
-    /// Text before the secret, such as `Bearer ` with its space.
-    pub prefix: Option<String>,
-    /// The secret.
-    pub secret_key_ref: SecretKeyRef,
 }

@@ -1,5 +1,6 @@
 //! The Workflow resource.
 
+mod effect;
 mod kinds;
 mod node;
 mod program;
@@ -11,8 +12,10 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::CustomResource;
 use macro_rules_attribute::apply;
 
-pub use self::{kinds::*, node::*, program::*, publish::*};
-use crate::{Approvers, Digest, Duration, Envelope, Json, Notify, Placement, Routing, Trigger, TriggerStatus};
+pub use self::{effect::*, kinds::*, node::*, program::*, publish::*};
+use crate::{
+    Approvers, Digest, Duration, Envelope, Json, Notify, Placement, Routing, SecretRef, Trigger, TriggerStatus,
+};
 
 /// A graph of work, and its bounds.
 #[apply(record)]
@@ -115,13 +118,6 @@ pub enum WorkspaceMode {
     Worktree,
     /// One branch for the run, to which one node writes at a time.
     Branch,
-}
-
-/// A Secret in the run's namespace.
-#[apply(record)]
-pub struct SecretRef {
-    /// Its name.
-    pub name: String,
 }
 
 /// Whether the workflow can run.

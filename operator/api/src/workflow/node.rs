@@ -1,11 +1,14 @@
+//! What every node has, whatever its kind.
+
 use std::collections::BTreeMap;
 
 use macro_rules_attribute::apply;
 
-use super::kinds::{
-    Agent, Approval, Branch, Collect, Delay, Effect, Fuse, Join, Loop, Prompt, Subworkflow, Supervisor, Task, Wait,
+use super::{
+    Agent, Approval, Branch, Collect, Delay, Effect, Fuse, Join, Loop, Program, Prompt, Subworkflow, Supervisor, Task,
+    Wait,
 };
-use crate::{Duration, OnFailure, Placement, Program, Recovery};
+use crate::{Duration, OnFailure, Placement, Recovery};
 
 /// One step. It has exactly one kind, from `task` to `program`.
 #[apply(record)]

@@ -14,7 +14,7 @@ pub struct Program {
     pub version: String,
     /// What starts it. No shell is implied. Leave it out if a paired machine serves it.
     pub command: Vec<String>,
-    /// The container image.
+    /// The container image. Default: as for a task.
     pub image: Option<String>,
     /// Environment variables.
     pub env: Vec<EnvVar>,
@@ -26,6 +26,7 @@ pub struct Program {
 
 impl Program {
     /// Whether `text` may be a program's name or version.
+    #[doc(hidden)]
     pub fn is_label(text: &str) -> bool {
         (1..=63).contains(&text.len())
             && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-_".contains(&byte))

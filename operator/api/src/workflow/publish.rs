@@ -91,7 +91,7 @@ pub struct Forge {
     #[serde(rename = "type")]
     pub kind: ForgeKind,
     /// The API's base URL. Default: the usual one for the repository's host.
-    pub api: Option<String>,
+    pub endpoint: Option<String>,
 }
 
 /// A forge's API.

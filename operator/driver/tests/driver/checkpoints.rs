@@ -44,7 +44,7 @@ async fn failed(store: Store) -> World {
 }
 
 fn reason(world: &World, run: &str, node: &str) -> String {
-    world.node(run, node).checkpoint.unwrap().reason
+    world.node(run, node).checkpoint.unwrap().message
 }
 
 #[tokio::test(start_paused = true)]

@@ -66,7 +66,7 @@ async fn a_replay_gives_the_same_assignment_after_the_evidence_has_changed() {
     world.work(script).await;
     assert_eq!(programs, ["old", "new"]);
     let detail = open_node(&world.store, &world.run(MAIN), &"second".parse().unwrap()).await.unwrap().unwrap();
-    let reason = &detail.attempts[0].routing.as_ref().unwrap().reason;
+    let reason = &detail.attempts[0].routing.as_ref().unwrap().message;
     assert_eq!(reason, "Balanced prefers it among 2, with 20 of 20 results accepted in this namespace");
 }
 

@@ -35,7 +35,7 @@ impl List {
 fn row(binding: &RunnerBinding) -> [String; 7] {
     let (spec, status) = (&binding.spec, binding.status.clone().unwrap_or_default());
     let (kind, capacity) = match (&spec.pool, &status.machine) {
-        (Some(pool), _) => ("pool", Some(pool.maximum)),
+        (Some(pool), _) => ("pool", Some(pool.max_pods)),
         (None, Some(machine)) => (&*machine.platform, Some(machine.capacity.min(spec.capacity.unwrap_or(u32::MAX)))),
         (None, None) => ("machine", None),
     };
