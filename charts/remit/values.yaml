@@ -44,7 +44,7 @@ store:
     # In place of a Secret: the role of the operator's service account, or else that of its node.
     cloudIdentity: false
     # A ConfigMap whose ca.crt is trusted for the endpoint, besides the public authorities.
-    caConfigMap: ""
+    caConfigMapName: ""
 
 # Each limit is for one namespace, and null is no limit. An age, such as 90d, counts from a run's end.
 retention:
@@ -71,7 +71,7 @@ sessions: {}
 
 # Ceilings for each namespace, such as {maxSessions: 20, maxDailyCostUsd: "200"}. A day begins at 00:00 UTC.
 tenants:
-  default: {}
+  defaults: {}
   # By a namespace's name, or its start and a *. The closest entry that sets a ceiling wins.
   namespaces: {}
 
@@ -120,7 +120,7 @@ dashboard:
     # The provider's groups that count. Any other is dropped.
     groups: []
     # How long a sign-in lasts.
-    session: 8h
+    sessionDuration: 8h
     # Certificates in PEM, for a provider whose authority is private.
     authorities: ""
   # A Secret with `sessionKey`, 32 or more random bytes, and `clientSecret` unless the client is public.
@@ -185,12 +185,12 @@ networkPolicy:
     - namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: kube-system}}
       podSelector: {matchLabels: {k8s-app: kube-dns}}
 
-# The operator's pod.
+# The operator's pod. The dashboard's has the same logging, user, nodeSelector, tolerations and imagePullSecrets.
 operator:
   # One leads. The others serve admission, and take over from it.
   replicas: 1
-  # A tracing filter, such as info,remit_driver=debug.
-  log: info
+  # A level, or a tracing filter such as info,remit_driver=debug.
+  logLevel: info
   # text or json.
   logFormat: text
   resources:
@@ -214,7 +214,7 @@ monitoring:
   # A PrometheusRule, for what the ServiceMonitor scrapes.
   alerts: false
   # A ConfigMap that Grafana's sidecar finds.
-  dashboard: false
+  grafanaDashboard: false
   # Added to all three, such as {release: kube-prometheus-stack}.
   labels: {}
   # Where people can read the manual's page on operations. Each alert links to its section.
@@ -236,7 +236,7 @@ traces:
   # The base URL of a receiver of OTLP over HTTP, such as http://otel-collector.monitoring:4318. Empty means none.
   endpoint: ""
   # A Secret whose key `headers` is such as authorization=Bearer%20KEY.
-  headersSecret: ""
+  secretName: ""
 
 rbac:
   # Adds remit-viewer to Kubernetes' view role, and remit-editor to edit and admin. Approving is never added.

@@ -7,7 +7,7 @@
 {{- define "remit.store" -}}
 {{- $s3 := .s3 }}
 {{- if not $s3.bucket }}
-  {{- range list "prefix" "endpoint" "secretName" "cloudIdentity" "caConfigMap" }}
+  {{- range list "prefix" "endpoint" "secretName" "cloudIdentity" "caConfigMapName" }}
     {{- if get $s3 . }}{{ fail (printf "store.s3.%s is set, but store.s3.bucket is not" .) }}{{ end }}
   {{- end }}
   {{- toJson (dict "folder" "/store/remit") }}
@@ -17,7 +17,7 @@
   {{- end }}
   {{- $setting := pick $s3 "bucket" "prefix" "region" "cloudIdentity" }}
   {{- with $s3.endpoint }}{{ $_ := set $setting "endpoint" . }}{{ end }}
-  {{- if $s3.caConfigMap }}{{ $_ := set $setting "caFile" "/etc/remit-store/ca.crt" }}{{ end }}
+  {{- if $s3.caConfigMapName }}{{ $_ := set $setting "caFile" "/etc/remit-store/ca.crt" }}{{ end }}
   {{- toJson (dict "s3" $setting) }}
 {{- end }}
 {{- end }}

@@ -91,7 +91,7 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args: [dashboard, --config, /etc/remit/config.json]
           env:
-            - {name: RUST_LOG, value: {{ $pod.log | quote }}}
+            - {name: RUST_LOG, value: {{ $pod.logLevel | quote }}}
           ports:
             - {name: http, containerPort: 8080}
           readinessProbe:

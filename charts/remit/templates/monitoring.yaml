@@ -51,12 +51,12 @@ metadata:
   labels: {{- toYaml $labels | nindent 4 }}
 spec: {{- toYaml $rules | nindent 2 }}
 {{- end }}
-{{- if $monitoring.dashboard }}
+{{- if $monitoring.grafanaDashboard }}
 ---
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  name: remit-dashboard
+  name: remit-grafana
   namespace: {{ .Release.Namespace | quote }}
   labels: {{- merge (dict "grafana_dashboard" "1") $labels | toYaml | nindent 4 }}
 data:

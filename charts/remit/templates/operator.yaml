@@ -81,7 +81,7 @@ spec:
           args: [serve, --config, /etc/remit/config.json]
           env:
             - name: RUST_LOG
-              value: {{ $pod.log | quote }}
+              value: {{ $pod.logLevel | quote }}
             # By default each thread has a heap of its own, and what is freed in one is of no use to the others.
             - name: GLIBC_TUNABLES
               value: glibc.malloc.arena_max=2:glibc.malloc.mmap_threshold=131072
@@ -94,7 +94,7 @@ spec:
             - {name: {{ . }}, valueFrom: {secretKeyRef: {name: {{ quote $secret }}, key: {{ . }}}}}
             {{- end }}
             {{- end }}
-            {{- with .Values.traces.headersSecret }}
+            {{- with .Values.traces.secretName }}
             - name: OTEL_EXPORTER_OTLP_HEADERS
               valueFrom:
                 secretKeyRef: {name: {{ quote . }}, key: headers}
@@ -126,7 +126,7 @@ spec:
             - {name: config, mountPath: /etc/remit, readOnly: true}
             {{- if not $store.s3.bucket }}
             - {name: store, mountPath: /store}
-            {{- else if $store.s3.caConfigMap }}
+            {{- else if $store.s3.caConfigMapName }}
             - {name: store-ca, mountPath: /etc/remit-store, readOnly: true}
             {{- end }}
       volumes:
@@ -137,10 +137,10 @@ spec:
         - name: store
           persistentVolumeClaim:
             claimName: {{ $store.existingClaim | default "remit-store" | quote }}
-        {{- else if $store.s3.caConfigMap }}
+        {{- else if $store.s3.caConfigMapName }}
         - name: store-ca
           configMap:
-            name: {{ quote $store.s3.caConfigMap }}
+            name: {{ quote $store.s3.caConfigMapName }}
         {{- end }}
 {{- if $several }}
 ---

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::support::{Process, Project, ROOT};
 
 fn rendered(project: &Project, kind: &str) -> Value {
-    let values = "monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.dashboard=true,\
+    let values = "monitoring.serviceMonitor=true,monitoring.alerts=true,monitoring.grafanaDashboard=true,\
         monitoring.labels.release=watcher,monitoring.runbook=https://example.com/operations";
     let words =
         format!("template remit charts/remit -n {} -s templates/monitoring.yaml --set {values}", project.namespace);
