@@ -4,6 +4,7 @@ pub mod agents;
 pub mod drafts;
 pub mod fuzz;
 pub mod git;
+pub mod manual;
 pub mod mcp;
 pub mod mcp_client;
 pub mod model;

@@ -1,32 +1,9 @@
 //! Every relative link in the repository's Markdown leads to a file, and to a heading if it names one.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeMap, path::PathBuf};
 
 use regex::Regex;
-use walkdir::{DirEntry, WalkDir};
-
-fn is_source(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(name.starts_with('.') || name == "target" || name == "node_modules")
-}
-
-/// The text of each page without its blocks of code, by its canonical path.
-fn pages() -> BTreeMap<PathBuf, String> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap();
-    let block = Regex::new("(?ms)^ *```.*?^ *```$").unwrap();
-    let files = WalkDir::new(root).into_iter().filter_entry(is_source).map(|entry| entry.unwrap().into_path());
-    files
-        .filter(|file| file.extension().is_some_and(|it| it == "md"))
-        .map(|file| {
-            let prose = block.replace_all(&fs::read_to_string(&file).unwrap(), "").into_owned();
-            (file, prose)
-        })
-        .collect()
-}
+use remit_tests::manual::Page;
 
 /// As GitHub makes it from a heading.
 fn anchor(heading: &str) -> String {
@@ -40,7 +17,7 @@ fn has_heading(page: &str, name: &str) -> bool {
 
 #[test]
 fn every_relative_link_leads_somewhere() {
-    let pages = pages();
+    let pages: BTreeMap<PathBuf, String> = Page::all().unwrap().into_iter().map(|it| (it.path, it.prose)).collect();
     let (code, link) = (Regex::new("`[^`]*`").unwrap(), Regex::new(r"\]\(([^):\s]+)\)").unwrap());
     let (mut count, mut broken) = (0, Vec::new());
     for (page, prose) in &pages {

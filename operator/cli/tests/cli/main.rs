@@ -4,6 +4,7 @@
 mod agents;
 mod bundles;
 mod catalog;
+mod compatibility;
 mod dashboard;
 mod data;
 mod decisions;
@@ -12,7 +13,9 @@ mod evaluation;
 mod events;
 mod examples;
 mod failures;
+mod fixtures;
 mod graphs;
+mod guide;
 mod lifecycle;
 mod limits;
 mod links;

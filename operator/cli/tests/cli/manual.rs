@@ -2,44 +2,88 @@
 
 use std::{fs, path::Path};
 
-use crate::sandbox::Sandbox;
+use jsonschema::error::ValidationErrorKind;
+use remit_tests::manual::Page;
+use serde_json::{Map, Value, json};
+
+use crate::sandbox::{Sandbox, example};
+
+const OURS: &str = "apiVersion: remit.dev/";
 
 fn shipped(path: &str) -> String {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path).display().to_string()
 }
 
 pub fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(shipped(page)).unwrap();
-    let opening = format!("```{language}\n");
-    text.split(&opening).skip(1).map(|rest| rest.split_once("```").unwrap().0.to_owned()).collect()
+    Page::read(page).unwrap().blocks(language).into_iter().map(str::to_owned).collect()
 }
 
 #[test]
-fn every_yaml_example_is_valid_and_passes_its_tests() {
-    for page in ["docs/language.md", "docs/programs.md", "docs/roles.md", "docs/workflow-tests.md"] {
-        let (sandbox, examples) = (Sandbox::new(), blocks(page, "yaml"));
-        for (index, example) in examples.iter().enumerate() {
-            // Anything else in a folder would be passed over.
-            assert!(example.starts_with("apiVersion: remit.dev/"), "this is no whole manifest:\n{example}");
-            sandbox.write(&format!("page/{index}.yaml"), example);
+fn the_manifests_of_each_page_compile_and_pass_their_tests() {
+    let (sandbox, mut count) = (Sandbox::new(), 0);
+    for page in Page::all().unwrap() {
+        // `lint` passes over a WorkflowEval, which has a test of its own.
+        let is_definition = |block: &&str| block.starts_with(OURS) && !block.contains("kind: WorkflowEval");
+        let mut manifests = page.blocks("yaml").into_iter().filter(is_definition).collect::<Vec<_>>().join("---\n");
+        if manifests.is_empty() {
+            continue;
         }
-        let workflows = examples.concat().matches("kind: Workflow\n").count();
-        sandbox.remit("lint page").exits(0).says(&format!("Valid: {workflows} workflow")).omits("warning");
-        sandbox.remit("test page").exits(0).omits("not reached");
+        if page.prose.contains("(examples/triage.yaml) has it with its role") {
+            manifests = format!("{manifests}---\n{}", example("triage.yaml").split_once("---\n").unwrap().0);
+        }
+        let file = page.path.with_extension("yaml").file_name().unwrap().display().to_string();
+        sandbox.write(&file, &manifests);
+        sandbox.remit_with("lint", &[&file]).exits(0).says("Valid").omits("warning");
+        if manifests.contains("kind: WorkflowTest") {
+            sandbox.remit_with("test", &[&file]).exits(0).omits("not reached");
+        }
+        count += 1;
     }
+    assert!(count > 10, "only {count} pages have manifests");
+}
+
+/// Whether some object of the schema has all these fields, and takes their values. An excerpt may leave out any.
+fn fits(excerpt: &Map<String, Value>, schema: &Value) -> bool {
+    let objects = schema["definitions"].as_object().into_iter().flat_map(Map::values).chain([schema]);
+    let mut candidates =
+        objects.map(|it| &it["properties"]).filter(|it| excerpt.keys().all(|key| it.get(key).is_some()));
+    candidates.any(|properties| {
+        let mut part = json!({"properties": properties});
+        for key in ["$schema", "$defs", "definitions"].into_iter().filter(|key| schema.get(key).is_some()) {
+            part[key] = schema[key].clone();
+        }
+        let (validator, excerpt) = (jsonschema::validator_for(&part).unwrap(), json!(excerpt));
+        validator.iter_errors(&excerpt).all(|it| matches!(it.kind(), ValidationErrorKind::Required { .. }))
+    })
 }
 
 #[test]
-fn the_whole_manifests_among_other_examples_are_valid() {
-    for page in
-        ["agents", "memory", "notifications", "permissions", "routing", "runners", "tools", "triggers", "workspaces"]
-    {
-        let examples = blocks(&format!("docs/{page}.md"), "yaml");
-        let whole: Vec<_> = examples.into_iter().filter(|example| example.starts_with("apiVersion:")).collect();
-        let sandbox = Sandbox::new();
-        sandbox.write("page.yaml", whole.join("---\n"));
-        sandbox.remit("lint page.yaml").exits(0).says("Valid").omits("warning");
+fn every_other_yaml_example_is_part_of_a_manifest_or_of_some_settings() {
+    let sandbox = Sandbox::new();
+    sandbox.remit("schema schemas").exits(0);
+    sandbox.write("flow.yaml", example("triage.yaml"));
+    let files = fs::read_dir(sandbox.path("schemas")).unwrap().map(|entry| entry.unwrap().path());
+    let files = files.chain([shipped("charts/remit/values.schema.json").into()]);
+    let schemas: Vec<Value> = files.map(|file| serde_json::from_slice(&fs::read(file).unwrap()).unwrap()).collect();
+
+    let mut count = 0;
+    for page in Page::all().unwrap() {
+        for block in page.blocks("yaml").into_iter().filter(|block| !block.starts_with("apiVersion:")) {
+            count += 1;
+            if block.starts_with("limits:") {
+                sandbox.write("state/config.yaml", block);
+                sandbox.remit("lint flow.yaml").exits(0);
+                continue;
+            }
+            let excerpts = match serde_saphyr::from_str::<Option<Value>>(block).unwrap() {
+                Some(Value::Array(entries)) => entries,
+                other => other.into_iter().collect(),
+            };
+            let is_sound = |excerpt: &Value| schemas.iter().any(|it| fits(excerpt.as_object().unwrap(), it));
+            assert!(excerpts.iter().all(is_sound), "no schema takes this, in {}:\n{block}", page.path.display());
+        }
     }
+    assert!(count > 20, "only {count} examples were found");
 }
 
 #[test]
