@@ -43,5 +43,5 @@ spec:
     - name: push
       effect:
         requires: [review]
-        push: {branchFrom: '"remit/" + run.name'}
+        push: {branchFrom: '"fix/" + run.name'}
   outputs: {branch: nodes.push.outputs.branch}

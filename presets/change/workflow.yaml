@@ -129,7 +129,7 @@ spec:
       effect:
         credentialsRef: {name: git-write}
         pullRequest:
-          branchFrom: '"remit/" + run.name'
+          branchFrom: '"change/" + run.name'
           titleFrom: nodes.scope.outputs.brief.title
           bodyFrom: 'nodes.build.outputs.summary + "\n\nCloses #" + string(input.issue)'
     - name: ci
