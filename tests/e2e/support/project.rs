@@ -1,6 +1,6 @@
 //! One test's namespace.
 
-use std::{fs::File, thread};
+use std::{env, fs::File, thread};
 
 use serde_json::{Value, json};
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -36,7 +36,12 @@ impl Project {
 
     /// Waits until no other test is using the cluster, and keeps them out.
     pub fn alone() -> Self {
-        Self::open(true)
+        let project = Self::open(true);
+        // These tests come last and mostly wait, so `.ci/run` starts its linters on this sign.
+        if let Some(sign) = env::var_os("REMIT_TEST_LULL") {
+            File::create(sign).unwrap();
+        }
+        project
     }
 
     fn open(is_alone: bool) -> Self {
