@@ -21,6 +21,8 @@ jobs:
           grep -Fx "appVersion: ${GITHUB_REF_NAME#v}" charts/remit/Chart.yaml
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - run: cargo install --locked cargo-deny --version 0.19.0 && cargo deny --locked check
+      - name: Each crate builds from its package alone
+        run: cargo package --locked --workspace --exclude remit-tests
 
   binary:
     needs: check
