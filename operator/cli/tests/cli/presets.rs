@@ -5,7 +5,7 @@ use std::{fs, path::PathBuf};
 use remit_api::{AgentRole, GitScope, Permissions, WorkerKind};
 use walkdir::WalkDir;
 
-use crate::sandbox::Sandbox;
+use crate::{sandbox::Sandbox, workspaces::with_repository};
 
 const PRESETS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../presets");
 const REVIEW: [&str; 3] = ["VERIFIED", "MERGE_WITH_FOLLOW_UPS", "BLOCK"];
@@ -82,6 +82,16 @@ fn roles_that_review_or_fix_end_in_the_catalogs_verdicts() {
             assert_eq!(verdicts, REVIEW, "{name}");
         }
     }
+}
+
+#[test]
+fn a_preset_runs_with_no_checkout_unless_a_folder_has_its_path() {
+    let sandbox = with_repository("Branch", "{name: mine, READ(true)}");
+    sandbox.remit(r#"run presets/repo-review --input {"repository":"app"}"#).exits(0).says("README");
+    sandbox.remit("run presets/review").exits(2).says("there is no preset \"review\"").says("repo-review");
+
+    sandbox.write("presets/repo-review/flow.yaml", sandbox.read("flow.yaml"));
+    sandbox.remit("run presets/repo-review").exits(0).says("mine").omits("README");
 }
 
 #[test]
