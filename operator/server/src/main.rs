@@ -17,6 +17,8 @@ mod connections;
 mod controllers;
 mod crds;
 mod dashboard;
+#[cfg(test)]
+mod fixture;
 mod gateway;
 mod identity;
 mod leader;

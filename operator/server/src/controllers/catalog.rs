@@ -143,3 +143,18 @@ async fn create(original: &Original, namespace: &str, context: &Context) -> Resu
         Err(error) => Err(error.into()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture;
+
+    #[test]
+    fn the_first_releases_ledger_opens_and_one_of_another_format_is_left_alone() {
+        let mut stored: ConfigMap = fixture::read("remit-catalog.json");
+        let ledger = ledger_in(stored.clone()).unwrap();
+        assert_eq!(ledger.keys().collect::<Vec<_>>(), ["nonesuch.problem", "support-triage"]);
+        stored.labels_mut().insert(FORMAT.0.to_owned(), "v2".to_owned());
+        assert_eq!(ledger_in(stored), None);
+    }
+}

@@ -1,6 +1,8 @@
 //! The HTTPS endpoint through which runners report, users read what they reported, and events come in.
 
 mod events;
+#[cfg(test)]
+mod exchange;
 mod machines;
 mod memory;
 mod pairing;

@@ -187,3 +187,18 @@ where
 {
     watcher::watch_object(api, name).default_backoff().map(drop).boxed()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixture;
+
+    #[tokio::test]
+    async fn the_first_releases_certificates_are_kept_and_can_be_served() {
+        crate::choose_cryptography();
+        let kept = certificates_in(&fixture::read("remit-tls.json")).unwrap();
+        let next_day = kept.serving.expires() - Duration::from_hours(364 * 24);
+        assert!(Certificates::renewed(Some(kept.clone()), "remit.remit-system.svc", next_day).unwrap() == kept);
+        RustlsConfig::from_pem(kept.serving.leaf.into(), kept.serving.key.into()).await.unwrap();
+    }
+}

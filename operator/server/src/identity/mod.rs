@@ -60,3 +60,19 @@ fn secret<const N: usize>(name: &str, entries: [(&str, Vec<u8>); N]) -> Secret {
 fn entry<'a>(secret: &'a Secret, key: &str) -> Option<&'a [u8]> {
     Some(&secret.data.as_ref()?.get(key)?.0)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::fixture;
+
+    #[test]
+    fn the_first_releases_key_opens_and_is_the_one_that_its_gateway_showed() {
+        let secret = fixture::read("remit-signing-key.json");
+        let public = key_in(&secret).unwrap().public_key().to_string();
+        assert_eq!(entry(&secret, PUBLIC_KEY), Some(public.as_bytes()));
+        assert_eq!(fixture::read::<Value>("exchange.json")[0]["answer"]["key"], public);
+    }
+}

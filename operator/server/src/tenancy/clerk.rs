@@ -98,13 +98,25 @@ impl From<kube::Error> for Unsaved {
 
 #[cfg(test)]
 mod tests {
+    use remit_api::Usd;
+    use serde_json::Value;
+
     use super::*;
+    use crate::{
+        fixture,
+        tenancy::{Ledger, Shortfall},
+    };
 
     #[test]
     fn the_first_format_opens_and_a_newer_one_is_named() {
-        let namespaces = json!({"team": {"spent": "1.50", "reserved": {"0123456789abcdef0123": "5.00"}}});
-        let first = json!({"version": 1, "writer": "w", "day": "2027-03-01", "namespaces": namespaces});
-        assert_eq!(json!(parse(&first.to_string()).unwrap()), first);
+        let text = &fixture::read::<ConfigMap>("remit-spend.json").data.unwrap()[KEY];
+        let saved = parse(text).unwrap();
+        assert_eq!(json!(saved), text.parse::<Value>().unwrap());
+        let (mut ledger, half) = (Ledger::default(), Usd::from_micros(500_000));
+        ledger.restore(saved.page);
+        let room = |ceiling| ledger.has_room("thrifty-team", half, Usd::from_micros(ceiling));
+        assert_eq!([room(999_999), room(1_000_000)], [Err(Shortfall::ForNow), Ok(())], "half a dollar is reserved");
+
         let newer = parse(r#"{"version": 2, "writer": "w", "days": []}"#).err().unwrap();
         assert!(newer.to_string().contains("needs a newer Remit"), "{newer}");
     }

@@ -90,6 +90,16 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn the_first_releases_event_is_found_where_it_was_filed() {
+        let store = Store::folder(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/v1/store").as_ref()).unwrap();
+        let (project, key) =
+            (store.project("thrifty-team"), EventKey::new("com.example.built", "712e534443e51ddc3d575914986d7ba1"));
+        let Entry { event, reception, .. } = Entry::read(&project, Tray::Filed, &key).await.unwrap().unwrap();
+        assert_eq!(json!(event)["data"], json!({"version": "1.2.3"}));
+        assert_eq!(reception.runs, ["release-f69ebd20c6a4"]);
+    }
+
+    #[tokio::test]
     async fn a_newer_format_is_refused_and_damage_is_passed_over() {
         let (project, key) = (Store::in_memory().project("team"), entry().key());
         project.put_event(Tray::Inbox, &key, r#"{"version": 2}"#.into()).await.unwrap();
