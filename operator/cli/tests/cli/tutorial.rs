@@ -51,7 +51,7 @@ fn the_tutorial_can_be_followed_to_the_letter() {
         link.is_match(&String::from_utf8_lossy(&dashboard.stream("stdout")))
     });
 
-    let written = sandbox.read("remit/workflow.yaml") + &sandbox.read("remit/role.yaml");
+    let written = sandbox.read("workflows/workflow.yaml") + &sandbox.read("workflows/role.yaml");
     for excerpt in blocks(PAGE, "yaml") {
         assert!(written.contains(&excerpt), "`init` does not write:\n{excerpt}");
     }
