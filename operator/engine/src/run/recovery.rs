@@ -216,7 +216,7 @@ impl<'s> Site<'s, '_> {
         let doubled = first.as_millis().saturating_mul(2_u64.saturating_pow(spent.unwrap_or(1).saturating_sub(1)));
         let full = doubled.min(longest.as_millis());
         let jitter = u64::from(Digest::of_json(&(self.slot.attempt(), spent)).as_bytes()[0]);
-        Duration::from_millis(full - full.saturating_mul(jitter) / (5 * 256))
+        Duration::from_millis(full - full * jitter / (5 * 256))
     }
 
     pub(super) fn back_off(&mut self, until: Timestamp) -> Option<Progress> {

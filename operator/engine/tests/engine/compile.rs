@@ -445,6 +445,9 @@ fn tells_of_work_or_rights_that_would_go_where_they_are_not_meant_to() {
         repository: /repo | subworkflow: {workflow: checks} =>
         repository: /repo | effect: {push: {branch: b}} => publishes `ref` as it is
         mode: ReadOnly, repository: /repo | effect: {push: {branch: b}} =>
+        mode: Branch, repository: /repo | task: {command: [x]}}, {name: b, effect: {push: {branch: b}} => no node here may write
+        mode: Branch, repository: /repo | task: {command: [x], permissions: {git: {scope: Write}}}}, {name: b, effect: {push: {branch: b}} =>
+        repository: /repo | program: {version: '1', command: [x], outputSchema: {requierd: [a]}} => JSON Schema has no such keyword
         repository: /repo | task: {command: [x], permissions: {git: {paths: {allow: [src, '!src/gen']}}}} => is not negated
         repository: /repo | agent: {role: reckless} => no skill may add tools, servers or hosts",
         |row| {

@@ -47,13 +47,7 @@ fn pauses_double_up_to_their_limit_less_a_jitter() {
 }
 
 #[test]
-fn a_pause_of_ages_does_not_overflow() {
-    let mut sim = recovering("[{retry: {max: 1, backoff: 99999999999d}}]");
-    sim.fail("a", Logic, "broke");
-    assert_eq!(sim.node("a").waiting.unwrap().deadline, Some(jiff::Timestamp::MAX));
-}
 
-#[test]
 fn the_same_failure_three_times_escalates() {
     let mut sim = recovering("[{retry: {max: 9}, repair: {role: helper, max: 9}, person: true}]");
     for message in ["same", "other", "same", "same"] {

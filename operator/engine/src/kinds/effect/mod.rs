@@ -90,9 +90,14 @@ impl Effect {
         Some(Self { requires, deed })
     }
 
+    /// Whether it publishes a commit of the workspace.
+    pub fn publishes(&self) -> bool {
+        matches!(&self.deed, Deed::Publish(publish) if publish.takes_commit())
+    }
+
     /// Whether it publishes the commit that this gate shows.
     pub fn publishes_from(&self, gate: usize) -> bool {
-        self.requires.contains(&gate) && matches!(&self.deed, Deed::Publish(publish) if publish.takes_commit())
+        self.requires.contains(&gate) && self.publishes()
     }
 }
 

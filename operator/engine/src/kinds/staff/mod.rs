@@ -2,7 +2,9 @@
 
 mod job;
 
-use remit_api::{Agent, AgentRoleSpec, Budget, Contract, Output, OutputKind, Worker, WorkerKind};
+use remit_api::{
+    Agent, AgentRoleSpec, Budget, Contract, GitScope, Output, OutputKind, Worker, WorkerKind, protocol::Policy,
+};
 
 use crate::{
     charter::Charter,
@@ -133,6 +135,11 @@ impl Staff {
             let cause = format!("AgentRole {} needs the input {input:?}, which it is not given{hint}", self.name);
             bench.findings().expect_of_other(false, at, cause);
         }
+    }
+
+    /// Any role may, since a run can give it another worker.
+    pub fn may_write(&self) -> bool {
+        self.is_agent() || self.charter.git_scope(WorkerKind::Command, &Policy::default()) == GitScope::Write
     }
 
     pub fn is_agent(&self) -> bool {
