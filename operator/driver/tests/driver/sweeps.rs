@@ -33,7 +33,7 @@ impl World {
     }
 
     /// A sweep that has listed the runs as they are now.
-    fn begin_sweep(&self, most_records: Option<usize>, now: Timestamp) -> Sweep {
+    pub fn begin_sweep(&self, most_records: Option<usize>, now: Timestamp) -> Sweep {
         let policy = Policy { records: Keep { max_age: None, max_count: most_records }, ..Policy::default() };
         let mut sweep = Sweep::new(&self.records(), NAMESPACE, policy, now);
         self.objects().runs.values().for_each(|run| sweep.keep_run(run));

@@ -41,7 +41,11 @@ pub struct World {
 
 impl World {
     pub fn new(store: Store) -> Self {
-        let (cluster, key) = (Arc::new(Cluster::new()), Arc::new(SigningKey::generate().unwrap()));
+        Self::with_key(store, SigningKey::generate().unwrap())
+    }
+
+    pub fn with_key(store: Store, key: SigningKey) -> Self {
+        let (cluster, key) = (Arc::new(Cluster::new()), Arc::new(key));
         let operator = Arc::new(Mutex::new(launch(&cluster, &store, &key)));
         Self { cluster, store, key, operator }
     }
