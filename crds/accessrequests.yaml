@@ -67,12 +67,8 @@ spec:
                     type: string
                 type: object
               run:
-                description: >-
-                  The name of a WorkflowRun in this namespace, or of one that has been deleted.
-                  Empty, to list those.
+                description: "The name of a WorkflowRun in this namespace, or of one that has been deleted. Default: to list those."
                 type: string
-            required:
-            - run
             type: object
         required:
         - spec

@@ -73,12 +73,7 @@ spec:
                     description: How long an attempt may take before it is stopped and handed over.
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
-                  timeout:
-                    description: How long to wait for them before the node fails.
-                    nullable: true
-                    pattern: ^([0-9]+(d|h|m|s|ms))+$
-                    type: string
-                  to:
+                  approvers:
                     description: "Who takes over. Default: the workflow's `deadLetter.reviewers`, or else any person who may create Decisions."
                     nullable: true
                     properties:
@@ -93,6 +88,11 @@ spec:
                           type: string
                         type: array
                     type: object
+                  timeout:
+                    description: "How long to wait for them before the node fails. Default: as long as the run may last."
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
                 required:
                 - after
                 type: object
@@ -267,6 +267,11 @@ spec:
                     maximum: 4294967295.0
                     minimum: 0.0
                     type: integer
+                  maxAge:
+                    description: "The age past which an episode is not shown. Default: none."
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
                   same:
                     description: >-
                       Inputs that must have been the same, such as a repository. Only a digest of
@@ -274,11 +279,6 @@ spec:
                     items:
                       type: string
                     type: array
-                  within:
-                    description: The age past which an episode is not shown.
-                    nullable: true
-                    pattern: ^([0-9]+(d|h|m|s|ms))+$
-                    type: string
                 required:
                 - episodes
                 type: object
@@ -879,7 +879,7 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready, and Stalled while the role is invalid.
+                description: Ready; Reconciling while a skill is missing; Stalled while it is invalid.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -926,6 +926,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               differsFromCatalog:
                 description: "For a copy of one of the catalog's roles: whether it has been edited."
                 nullable: true

@@ -134,7 +134,7 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready with the reason Applied, or Stalled with the cause.
+                description: Ready with the reason Applied, or Stalled as NotWaiting, Forbidden or Invalid.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -181,6 +181,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64

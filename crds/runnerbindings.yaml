@@ -42,7 +42,7 @@ spec:
               labels, in `placement.runner`.
             properties:
               capacity:
-                description: "For a machine: the most attempts at once, if that is less than its owner allows."
+                description: "For a machine: the most attempts at once, from 1 to 1000, if that is less than its owner allows."
                 format: int64
                 maximum: 4294967295.0
                 minimum: 0.0
@@ -72,18 +72,18 @@ spec:
                 nullable: true
                 properties:
                   idleTimeout:
-                    description: How long a pod beyond `minimum` stays idle before it is removed. Default 1m.
+                    description: How long a pod beyond `minIdle` stays idle before it is removed. Default 1m.
                     nullable: true
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
-                  maximum:
-                    description: The most pods, idle or not.
+                  maxPods:
+                    description: "The most pods, idle or not: from 1 to 1000."
                     format: int64
                     maximum: 4294967295.0
                     minimum: 0.0
                     type: integer
-                  minimum:
-                    description: How many idle pods to keep, as far as `maximum` allows. Default 0.
+                  minIdle:
+                    description: How many idle pods to keep, as far as `maxPods` allows. Default 0.
                     format: int64
                     maximum: 4294967295.0
                     minimum: 0.0
@@ -276,7 +276,7 @@ spec:
                         type: string
                     type: object
                 required:
-                - maximum
+                - maxPods
                 type: object
               sessions:
                 additionalProperties:
@@ -308,16 +308,16 @@ spec:
             x-kubernetes-validations:
             - message: "a pool cannot be paired: give pool or pairing, not both"
               rule: "!has(self.pool) || !has(self.pairing)"
-            - message: "capacity is for a machine: a pool has pool.maximum"
+            - message: "capacity is for a machine: a pool has pool.maxPods"
               rule: "!has(self.pool) || !has(self.capacity)"
             - message: a machine cannot become a pool, or a pool a machine
               rule: has(self.pool) == has(oldSelf.pool)
             - message: capacity must be from 1 to 1000
               rule: "!has(self.capacity) || self.capacity >= 1 && self.capacity <= 1000"
-            - message: pool.maximum must be from 1 to 1000
-              rule: "!has(self.pool) || self.pool.maximum >= 1 && self.pool.maximum <= 1000"
-            - message: pool.minimum must not exceed pool.maximum
-              rule: "!has(self.pool) || !has(self.pool.minimum) || self.pool.minimum <= self.pool.maximum"
+            - message: pool.maxPods must be from 1 to 1000
+              rule: "!has(self.pool) || self.pool.maxPods >= 1 && self.pool.maxPods <= 1000"
+            - message: pool.minIdle must not exceed pool.maxPods
+              rule: "!has(self.pool) || !has(self.pool.minIdle) || self.pool.minIdle <= self.pool.maxPods"
           status:
             description: How a machine or a pool stands.
             nullable: true
@@ -334,7 +334,7 @@ spec:
                       minimum: 0.0
                       type: integer
                     node:
-                      description: The instance.
+                      description: The node's path.
                       pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     run:
@@ -347,7 +347,9 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Ready while its machine is connected, or its pods can start.
+                description: >-
+                  Ready while its machine is connected or its pods can start; Reconciling until
+                  then; Stalled if it is invalid or its code has expired.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -394,6 +396,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               gateway:
                 description: Where a machine finds the gateway.
                 nullable: true
@@ -429,7 +434,7 @@ spec:
                       description: A native agent on a machine.
                       properties:
                         type:
-                          description: Which one.
+                          description: Its type of worker.
                           enum:
                           - command
                           - model
@@ -481,6 +486,9 @@ spec:
                             type: string
                           type: array
                         type: array
+                      effects:
+                        description: Effects may run.
+                        type: boolean
                       env:
                         description: The variables that a workflow may set for those programs.
                         items:
@@ -513,9 +521,6 @@ spec:
                         items:
                           type: string
                         type: array
-                      publish:
-                        description: Effects may run.
-                        type: boolean
                       roles:
                         description: AgentRoles, by name. A task, a `prompt` and an effect have none.
                         items:

@@ -34,8 +34,16 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.roleRef.name
+      name: Role
+      priority: 1
+      type: string
     - jsonPath: .status.verdict
       name: Verdict
+      priority: 1
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
       priority: 1
       type: string
     - jsonPath: .status.message
@@ -416,7 +424,9 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready and Succeeded; Reconciling while it runs; Stalled once it has failed.
+                description: >-
+                  Ready and Succeeded, both Unknown until it ends; Reconciling until then;
+                  Stalled once it has failed or been cancelled.
                 items:
                   description: >-
                     Condition contains details for one aspect of the current state of this API
@@ -463,6 +473,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               envelope:
                 description: The limits in force.
                 nullable: true
@@ -631,14 +644,14 @@ spec:
                       description: Why an earlier result was or was not reused.
                       nullable: true
                       properties:
-                        reason:
-                          description: Why.
+                        message:
+                          description: Why, in words.
                           type: string
                         reused:
                           description: Whether it was.
                           type: boolean
                       required:
-                      - reason
+                      - message
                       - reused
                       type: object
                     commit:
@@ -699,7 +712,7 @@ spec:
                             description: Who made it.
                             type: string
                           comment:
-                            description: Why.
+                            description: Why, in the words of its author.
                             nullable: true
                             type: string
                           time:
@@ -867,7 +880,7 @@ spec:
                         fallback:
                           description: The pool's fallback.
                           type: string
-                        reason:
+                        message:
                           description: The same, in words.
                           type: string
                         shadow:
@@ -885,7 +898,7 @@ spec:
                       - attempt
                       - basis
                       - fallback
-                      - reason
+                      - message
                       type: object
                     runner:
                       description: The RunnerBinding of the paired machine that its latest result came from.
@@ -1080,7 +1093,9 @@ spec:
                 - Skipped
                 type: string
               plan:
-                description: The digest of the plan that it is pinned to.
+                description: >-
+                  The digest of the plan that it is pinned to, as in its Workflow's
+                  `status.revisions`.
                 nullable: true
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
@@ -1120,20 +1135,20 @@ spec:
                   description: One move of a supervisor.
                   properties:
                     move:
-                      description: Its move.
+                      description: Its verdict, such as APPROVE or REVISE.
                       type: string
                     node:
                       description: The node that it judged at.
                       pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     reason:
-                      description: Its reason.
+                      description: Its output `reason`.
                       type: string
                     role:
                       description: Its role.
                       type: string
                     time:
-                      description: When.
+                      description: When it made the move.
                       format: date-time
                       type: string
                   required:

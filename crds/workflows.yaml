@@ -357,7 +357,7 @@ spec:
                           nullable: true
                           properties:
                             max:
-                              description: How often.
+                              description: How often the work may be sent back.
                               format: int64
                               maximum: 4294967295.0
                               minimum: 0.0
@@ -370,7 +370,7 @@ spec:
                           - to
                           type: object
                         timeout:
-                          description: How long to wait for them.
+                          description: "How long to wait for them. Default: as long as the run may last."
                           nullable: true
                           pattern: ^([0-9]+(d|h|m|s|ms))+$
                           type: string
@@ -1000,7 +1000,7 @@ spec:
                             type: object
                           type: array
                         image:
-                          description: The container image.
+                          description: "The container image. Default: as for a task."
                           nullable: true
                           type: string
                         keep:
@@ -1553,7 +1553,7 @@ spec:
                           nullable: true
                           properties:
                             max:
-                              description: How often.
+                              description: How often the work may be sent back.
                               format: int64
                               maximum: 4294967295.0
                               minimum: 0.0
@@ -2712,7 +2712,7 @@ spec:
                     description: "The service that hosts the repository, for effects. Default: by its host, for github.com and gitlab.com."
                     nullable: true
                     properties:
-                      api:
+                      endpoint:
                         description: "The API's base URL. Default: the usual one for the repository's host."
                         nullable: true
                         type: string
@@ -2814,6 +2814,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64

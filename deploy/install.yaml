@@ -70,11 +70,9 @@ spec:
                     type: string
                 type: object
               run:
-                description: The name of a WorkflowRun in this namespace, or of one
-                  that has been deleted. Empty, to list those.
+                description: 'The name of a WorkflowRun in this namespace, or of one
+                  that has been deleted. Default: to list those.'
                 type: string
-            required:
-            - run
             type: object
         required:
         - spec
@@ -163,12 +161,7 @@ spec:
                       and handed over.
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
-                  timeout:
-                    description: How long to wait for them before the node fails.
-                    nullable: true
-                    pattern: ^([0-9]+(d|h|m|s|ms))+$
-                    type: string
-                  to:
+                  approvers:
                     description: 'Who takes over. Default: the workflow''s `deadLetter.reviewers`,
                       or else any person who may create Decisions.'
                     nullable: true
@@ -184,6 +177,12 @@ spec:
                           type: string
                         type: array
                     type: object
+                  timeout:
+                    description: 'How long to wait for them before the node fails.
+                      Default: as long as the run may last.'
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
                 required:
                 - after
                 type: object
@@ -361,17 +360,18 @@ spec:
                     maximum: 4294967295
                     minimum: 0
                     type: integer
+                  maxAge:
+                    description: 'The age past which an episode is not shown. Default:
+                      none.'
+                    nullable: true
+                    pattern: ^([0-9]+(d|h|m|s|ms))+$
+                    type: string
                   same:
                     description: Inputs that must have been the same, such as a repository.
                       Only a digest of them is kept.
                     items:
                       type: string
                     type: array
-                  within:
-                    description: The age past which an episode is not shown.
-                    nullable: true
-                    pattern: ^([0-9]+(d|h|m|s|ms))+$
-                    type: string
                 required:
                 - episodes
                 type: object
@@ -1006,7 +1006,8 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready, and Stalled while the role is invalid.
+                description: Ready; Reconciling while a skill is missing; Stalled
+                  while it is invalid.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1052,6 +1053,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               differsFromCatalog:
                 description: 'For a copy of one of the catalog''s roles: whether it
                   has been edited.'
@@ -1315,7 +1319,8 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready with the reason Applied, or Stalled with the cause.
+                description: Ready with the reason Applied, or Stalled as NotWaiting,
+                  Forbidden or Invalid.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1361,6 +1366,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
@@ -1417,8 +1425,8 @@ spec:
               it by its name or labels, in `placement.runner`.
             properties:
               capacity:
-                description: 'For a machine: the most attempts at once, if that is
-                  less than its owner allows.'
+                description: 'For a machine: the most attempts at once, from 1 to
+                  1000, if that is less than its owner allows.'
                 format: int64
                 maximum: 4294967295
                 minimum: 0
@@ -1449,19 +1457,19 @@ spec:
                 nullable: true
                 properties:
                   idleTimeout:
-                    description: How long a pod beyond `minimum` stays idle before
+                    description: How long a pod beyond `minIdle` stays idle before
                       it is removed. Default 1m.
                     nullable: true
                     pattern: ^([0-9]+(d|h|m|s|ms))+$
                     type: string
-                  maximum:
-                    description: The most pods, idle or not.
+                  maxPods:
+                    description: 'The most pods, idle or not: from 1 to 1000.'
                     format: int64
                     maximum: 4294967295
                     minimum: 0
                     type: integer
-                  minimum:
-                    description: How many idle pods to keep, as far as `maximum` allows.
+                  minIdle:
+                    description: How many idle pods to keep, as far as `maxPods` allows.
                       Default 0.
                     format: int64
                     maximum: 4294967295
@@ -1677,7 +1685,7 @@ spec:
                         type: string
                     type: object
                 required:
-                - maximum
+                - maxPods
                 type: object
               sessions:
                 additionalProperties:
@@ -1710,19 +1718,19 @@ spec:
             x-kubernetes-validations:
             - message: 'a pool cannot be paired: give pool or pairing, not both'
               rule: '!has(self.pool) || !has(self.pairing)'
-            - message: 'capacity is for a machine: a pool has pool.maximum'
+            - message: 'capacity is for a machine: a pool has pool.maxPods'
               rule: '!has(self.pool) || !has(self.capacity)'
             - message: a machine cannot become a pool, or a pool a machine
               rule: has(self.pool) == has(oldSelf.pool)
             - message: capacity must be from 1 to 1000
               rule: '!has(self.capacity) || self.capacity >= 1 && self.capacity <=
                 1000'
-            - message: pool.maximum must be from 1 to 1000
-              rule: '!has(self.pool) || self.pool.maximum >= 1 && self.pool.maximum
+            - message: pool.maxPods must be from 1 to 1000
+              rule: '!has(self.pool) || self.pool.maxPods >= 1 && self.pool.maxPods
                 <= 1000'
-            - message: pool.minimum must not exceed pool.maximum
-              rule: '!has(self.pool) || !has(self.pool.minimum) || self.pool.minimum
-                <= self.pool.maximum'
+            - message: pool.minIdle must not exceed pool.maxPods
+              rule: '!has(self.pool) || !has(self.pool.minIdle) || self.pool.minIdle
+                <= self.pool.maxPods'
           status:
             description: How a machine or a pool stands.
             nullable: true
@@ -1739,7 +1747,7 @@ spec:
                       minimum: 0
                       type: integer
                     node:
-                      description: The instance.
+                      description: The node's path.
                       pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     run:
@@ -1752,8 +1760,9 @@ spec:
                   type: object
                 type: array
               conditions:
-                description: Ready while its machine is connected, or its pods can
-                  start.
+                description: Ready while its machine is connected or its pods can
+                  start; Reconciling until then; Stalled if it is invalid or its code
+                  has expired.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -1799,6 +1808,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               gateway:
                 description: Where a machine finds the gateway.
                 nullable: true
@@ -1835,7 +1847,7 @@ spec:
                       description: A native agent on a machine.
                       properties:
                         type:
-                          description: Which one.
+                          description: Its type of worker.
                           enum:
                           - command
                           - model
@@ -1885,6 +1897,9 @@ spec:
                             type: string
                           type: array
                         type: array
+                      effects:
+                        description: Effects may run.
+                        type: boolean
                       env:
                         description: The variables that a workflow may set for those
                           programs.
@@ -1918,9 +1933,6 @@ spec:
                         items:
                           type: string
                         type: array
-                      publish:
-                        description: Effects may run.
-                        type: boolean
                       roles:
                         description: AgentRoles, by name. A task, a `prompt` and an
                           effect have none.
@@ -2058,8 +2070,16 @@ spec:
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
+    - jsonPath: .spec.roleRef.name
+      name: Role
+      priority: 1
+      type: string
     - jsonPath: .status.verdict
       name: Verdict
+      priority: 1
+      type: string
+    - jsonPath: .status.reason
+      name: Reason
       priority: 1
       type: string
     - jsonPath: .status.message
@@ -2466,8 +2486,8 @@ spec:
             nullable: true
             properties:
               conditions:
-                description: Ready and Succeeded; Reconciling while it runs; Stalled
-                  once it has failed.
+                description: Ready and Succeeded, both Unknown until it ends; Reconciling
+                  until then; Stalled once it has failed or been cancelled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -2513,6 +2533,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               envelope:
                 description: The limits in force.
                 nullable: true
@@ -2687,14 +2710,14 @@ spec:
                       description: Why an earlier result was or was not reused.
                       nullable: true
                       properties:
-                        reason:
-                          description: Why.
+                        message:
+                          description: Why, in words.
                           type: string
                         reused:
                           description: Whether it was.
                           type: boolean
                       required:
-                      - reason
+                      - message
                       - reused
                       type: object
                     commit:
@@ -2756,7 +2779,7 @@ spec:
                             description: Who made it.
                             type: string
                           comment:
-                            description: Why.
+                            description: Why, in the words of its author.
                             nullable: true
                             type: string
                           time:
@@ -2928,7 +2951,7 @@ spec:
                         fallback:
                           description: The pool's fallback.
                           type: string
-                        reason:
+                        message:
                           description: The same, in words.
                           type: string
                         shadow:
@@ -2947,7 +2970,7 @@ spec:
                       - attempt
                       - basis
                       - fallback
-                      - reason
+                      - message
                       type: object
                     runner:
                       description: The RunnerBinding of the paired machine that its
@@ -3143,7 +3166,8 @@ spec:
                 - Skipped
                 type: string
               plan:
-                description: The digest of the plan that it is pinned to.
+                description: The digest of the plan that it is pinned to, as in its
+                  Workflow's `status.revisions`.
                 nullable: true
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
@@ -3182,20 +3206,20 @@ spec:
                   description: One move of a supervisor.
                   properties:
                     move:
-                      description: Its move.
+                      description: Its verdict, such as APPROVE or REVISE.
                       type: string
                     node:
                       description: The node that it judged at.
                       pattern: ^[\]\[A-Za-z0-9_.:-]+$
                       type: string
                     reason:
-                      description: Its reason.
+                      description: Its output `reason`.
                       type: string
                     role:
                       description: Its role.
                       type: string
                     time:
-                      description: When.
+                      description: When it made the move.
                       format: date-time
                       type: string
                   required:
@@ -3647,7 +3671,7 @@ spec:
                           nullable: true
                           properties:
                             max:
-                              description: How often.
+                              description: How often the work may be sent back.
                               format: int64
                               maximum: 4294967295
                               minimum: 0
@@ -3660,7 +3684,8 @@ spec:
                           - to
                           type: object
                         timeout:
-                          description: How long to wait for them.
+                          description: 'How long to wait for them. Default: as long
+                            as the run may last.'
                           nullable: true
                           pattern: ^([0-9]+(d|h|m|s|ms))+$
                           type: string
@@ -4341,7 +4366,7 @@ spec:
                             type: object
                           type: array
                         image:
-                          description: The container image.
+                          description: 'The container image. Default: as for a task.'
                           nullable: true
                           type: string
                         keep:
@@ -4955,7 +4980,7 @@ spec:
                           nullable: true
                           properties:
                             max:
-                              description: How often.
+                              description: How often the work may be sent back.
                               format: int64
                               maximum: 4294967295
                               minimum: 0
@@ -6188,7 +6213,7 @@ spec:
                       Default: by its host, for github.com and gitlab.com.'
                     nullable: true
                     properties:
-                      api:
+                      endpoint:
                         description: 'The API''s base URL. Default: the usual one
                           for the repository''s host.'
                         nullable: true
@@ -6290,6 +6315,9 @@ spec:
                   - type
                   type: object
                 type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
               observedGeneration:
                 description: The generation that this status describes.
                 format: int64
@@ -6992,7 +7020,7 @@ data:
         "logFormat": "text"
       },
       "tenants": {
-        "default": {},
+        "defaults": {},
         "namespaces": {}
       }
     }
@@ -7085,7 +7113,7 @@ spec:
   template:
     metadata:
       annotations:
-        remit.dev/config: 4f14111d974823a749bcbdab2b0632bb83d22b7224d81d0d2ae64e8bf8523429
+        remit.dev/config: 5cae63d16aa7d8a9b9069671b1e9f6a5ffc87967ff3e621c3108dca30dd560c8
       labels:
         app.kubernetes.io/component: operator
         app.kubernetes.io/instance: remit
