@@ -12,6 +12,7 @@ use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use remit_api::{Duration, Grants, Rules, SecretKeyRef, WorkerKind};
 use remit_engine::Hosts;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 
 use super::{
@@ -28,38 +29,64 @@ const MAX_POLICY_BYTES: u64 = 32 << 10;
 const MAX_SECRET_BYTES: u64 = 1 << 20;
 const DEFAULT_RETENTION: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// The default grants nothing. A field whose entries are all commented out is null, and counts as empty.
+/// What a paired machine may be asked to do. What is left out is not allowed.
+// A field whose entries are all commented out is null, and counts as empty.
 #[serde_with::apply(
-    Vec => #[serde(with = "serde_with::As::<serde_with::DefaultOnNull>")],
-    BTreeMap => #[serde(with = "serde_with::As::<serde_with::DefaultOnNull>")],
+    Vec => #[serde(deserialize_with = "serde_with::As::<serde_with::DefaultOnNull>::deserialize")],
+    Vec => #[schemars(extend("type" = ["array", "null"]))],
+    BTreeMap => #[serde(deserialize_with = "serde_with::As::<serde_with::DefaultOnNull>::deserialize")],
+    BTreeMap => #[schemars(extend("type" = ["object", "null"]))],
 )]
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
+#[schemars(title = "The owner's policy", extend("required" = ["version"]))]
 #[serde(default, deny_unknown_fields)]
 pub struct Policy {
+    /// The version of this format: 1.
     version: Option<u32>,
+    /// The most attempts at once, up to 256. Default 1.
     capacity: Option<u32>,
+    /// Workflows, by name. `"*"` is any.
     workflows: Vec<String>,
+    /// AgentRoles, by name. `"*"` is any. A task, a `prompt` and an effect have no role, so this does not stop them.
     roles: Vec<String>,
+    /// Types of worker.
     workers: Vec<WorkerKind>,
+    /// Programs with their arguments, for commands, an agent's own `command` and MCP servers. A last `"*"` is any
+    /// further arguments. What an agent runs in its shell is not held to this list.
     commands: Vec<Vec<String>>,
+    /// The variables that a workflow may set for those programs. `"*"` is any.
     env: Vec<String>,
+    /// Folders by name. A workflow may read one, or work on a checkout of one that is a git repository.
     pub folders: BTreeMap<String, PathBuf>,
+    /// The hosts of repositories, models' endpoints, MCP servers and effects, and all that workers may reach, written
+    /// as in `permissions.egress`. A host that a workflow names must be named here too: a wildcard covers only a
+    /// worker's wildcard egress, to public addresses. A provider's default endpoint needs no entry.
     hosts: Vec<String>,
+    /// Secrets, by `NAME/KEY`, that may only be a model's key or git's login, so that no worker sees them. A workflow
+    /// can have one sent to any host that `hosts` names.
     keys: BTreeMap<String, Origin>,
+    /// Secrets, by `NAME/KEY`, for any use.
     secrets: BTreeMap<String, Origin>,
+    /// Agents may use the owner's own logins.
     login: bool,
-    publish: bool,
+    /// Effects may run: pushes, pull requests and HTTP requests.
+    effects: bool,
+    /// Workers may run with all of the owner's rights: a role that asks for it, and any program where there is no
+    /// Landlock.
     unconfined: bool,
+    /// How long a kept output stays after its last use. Default 30d.
     retention: Option<Duration>,
     #[serde(skip)]
     pub served: Served,
 }
 
 /// Where a secret's value is.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "{env: VARIABLE} or {file: PATH}")]
 pub struct Origin {
+    /// A variable of the daemon that holds the value. Give this or `file`.
     env: Option<String>,
+    /// A file that holds the value. Confined workers cannot read it.
     file: Option<PathBuf>,
 }
 
@@ -67,6 +94,11 @@ pub struct Origin {
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<u32>,
+}
+
+/// The JSON Schema of the owner's policy.
+pub fn policy_schema(generator: SchemaGenerator) -> Schema {
+    generator.into_root_schema_for::<Policy>()
 }
 
 pub fn write_first(state: &State) -> Result<()> {
@@ -133,7 +165,7 @@ impl Policy {
             keys: self.keys.keys().cloned().collect(),
             secrets: self.secrets.keys().cloned().collect(),
             login: self.login,
-            publish: self.publish,
+            effects: self.effects,
             unconfined: self.unconfined,
         }
     }

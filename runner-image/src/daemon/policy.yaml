@@ -39,7 +39,7 @@ secrets:
 # Agents may use your own logins.
 login: false
 # Effects may run: pushes, pull requests and HTTP requests.
-publish: false
+effects: false
 # Workers may run with all of your rights, and so read this machine's key. Without Landlock, any program needs this.
 unconfined: false
 

@@ -105,5 +105,5 @@ fn deleting_the_binding_stops_the_daemon_and_its_work() {
     run.until("a second attempt", |status| status.node("greet").attempts == 2);
 
     assert_has(&machine.shell("remit runner doctor").exits(1).stdout, &["remit runner pair"]);
-    machine.shell("remit runner run --supervised").ok();
+    machine.shell("remit runner run --as-service").ok();
 }

@@ -29,7 +29,7 @@ fn a_unit_carries_the_shells_proxy_unchanged_and_for_its_owner_alone() {
         service(&sandbox, manager, PROXY).exits(0).says(path).omits("proxy.example.com");
         let unit = sandbox.read(path);
         for part in
-            [line, "--supervised", &sandbox.path("state").to_string_lossy(), &sandbox.path("bin").to_string_lossy()]
+            [line, "--as-service", &sandbox.path("state").to_string_lossy(), &sandbox.path("bin").to_string_lossy()]
         {
             assert!(unit.contains(part), "{part} is not in:\n{unit}");
         }
@@ -69,14 +69,14 @@ fn bindings_are_linted_and_do_not_disturb_a_local_run() {
     let sandbox = Sandbox::new();
     let flow = "{placement: {runner: {name: warm}}, nodes: [{name: work, task: {command: [tally, work]}}]}";
     sandbox.write("all/flow.yaml", resource("Workflow", "flow", flow));
-    sandbox.write("all/warm.yaml", resource("RunnerBinding", "warm", "{pool: {maximum: 2}}"));
+    sandbox.write("all/warm.yaml", resource("RunnerBinding", "warm", "{pool: {maxPods: 2}}"));
     sandbox.write("all/laptop.yaml", resource("RunnerBinding", "laptop", "{}"));
     sandbox.remit("lint all").exits(0).says("Valid: 1 workflow, 2 runner bindings");
     sandbox.remit("run all").exits(0);
     assert_eq!(sandbox.executions("work"), 1);
 
-    sandbox.write("bad.yaml", resource("RunnerBinding", "bad", "{pool: {maximum: 2, minimun: 1}}"));
-    sandbox.remit("lint bad.yaml").exits(2).says("spec.pool.minimun").says("minimum");
-    sandbox.write("bad.yaml", resource("RunnerBinding", "bad", "{pool: {maximum: 2, minimum: 3}}"));
-    sandbox.remit("lint bad.yaml").exits(2).says("spec.pool.minimum: must not exceed");
+    sandbox.write("bad.yaml", resource("RunnerBinding", "bad", "{pool: {maxPods: 2, minIdel: 1}}"));
+    sandbox.remit("lint bad.yaml").exits(2).says("spec.pool.minIdel").says("minIdle");
+    sandbox.write("bad.yaml", resource("RunnerBinding", "bad", "{pool: {maxPods: 2, minIdle: 3}}"));
+    sandbox.remit("lint bad.yaml").exits(2).says("spec.pool.minIdle: must not exceed");
 }

@@ -25,7 +25,7 @@ async fn a_new_pairing_grants_little_and_an_edit_counts_at_once() {
         (Trial::shell("true").set("role", "coder"), "the machine owner's policy has no coder in `roles`"),
         (Trial::shell("true").set("placement/runner/folders", ["photos"]), "no photos in `folders`"),
         (Trial::shell("true").set("checkout", json!({"repository": "/", "ref": "HEAD"})), "no / in `folders`"),
-        (Trial::new("http", json!({"method": "GET", "url": "https://example.test"})), "`publish`"),
+        (Trial::new("http", json!({"method": "GET", "url": "https://example.test"})), "`effects`"),
     ] {
         gateway.run(&trial).await.failed(Permission, cause);
     }

@@ -50,7 +50,7 @@ fn binding(text: &str) -> Result<(String, String), String> {
 pub struct Run {
     /// Exit with 0 if the pairing is revoked, so that a service manager does not start it again
     #[arg(long)]
-    supervised: bool,
+    as_service: bool,
     /// Serve this version of a `program` node with COMMAND; may be repeated
     #[arg(long, value_name = "NAME@VERSION", value_parser = release, requires = "command")]
     serve: Vec<String>,
@@ -80,7 +80,7 @@ impl Run {
         match Box::pin(runner.run()).await {
             Err(error) if error.is::<Revoked>() => {
                 ui::note(ui::plain(&format!("error: {error:#}")));
-                Ok(if self.supervised { Exit::Success } else { Exit::Failed })
+                Ok(if self.as_service { Exit::Success } else { Exit::Failed })
             }
             ended => ended.map(|()| Exit::Success),
         }

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 pub const LAUNCHD_LABEL: &str = "dev.remit.runner";
-const ARGUMENTS: [&str; 3] = ["runner", "run", "--supervised"];
+const ARGUMENTS: [&str; 3] = ["runner", "run", "--as-service"];
 /// How long the daemon has to finish its attempts once it is asked to stop.
 const STOP_SECONDS: u32 = 600;
 const RESTART_SECONDS: u32 = 10;
