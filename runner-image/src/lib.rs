@@ -2,18 +2,22 @@
 //!
 //! A worker is anything that fills the output folder. Whichever it was, the folder is then gathered, checked against
 //! the contract and uploaded in one way.
+//!
+//! This crate is internal to Remit: any release may change it. The public one is `remit-api`.
 
 mod artifacts;
+mod assignment;
 mod attempt;
 mod capabilities;
 mod cluster;
 pub mod daemon;
 mod gateway;
 mod job;
+mod json;
 mod log;
 mod metering;
 mod patience;
-pub mod policy;
+mod policy;
 mod premises;
 mod process;
 mod questions;
@@ -30,5 +34,6 @@ pub use self::{
     attempt::{Attempt, blank_receipt},
     cluster::ClusterAccess,
     gateway::{Gateway, GatewayError},
+    policy::confine_if_asked,
     remote::{Endpoint, RemoteGateway, WarmPod},
 };

@@ -26,7 +26,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    if let Some(exit) = remit_runner::policy::confine_if_asked() {
+    if let Some(exit) = remit_runner::confine_if_asked() {
         return exit;
     }
     tracing_subscriber::fmt().with_writer(std::io::stderr).with_ansi(false).with_target(false).init();

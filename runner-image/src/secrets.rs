@@ -7,7 +7,7 @@ use std::{
 };
 
 use aho_corasick::{AhoCorasick, BuildError};
-use remit_api::{EnvVar, Failure, FailureClass, SecretKeyRef, protocol::Assignment};
+use remit_api::{Credential, EnvVar, Failure, FailureClass, SecretKeyRef, protocol::Assignment};
 use serde_json::Value;
 
 /// Anything shorter turns up by chance in honest text.
@@ -61,6 +61,14 @@ impl Secrets {
         env.iter().filter_map(|EnvVar { name, value, value_from }| match value_from {
             Some(source) => Some((name.as_str(), self.get(&source.secret_key_ref)?)),
             None => Some((name.as_str(), value.as_deref().unwrap_or_default())),
+        })
+    }
+
+    /// Each credential's header with its value. One whose optional secret is missing is left out.
+    pub fn headers<'a>(&'a self, credentials: &'a [Credential]) -> impl Iterator<Item = (&'a str, String)> {
+        credentials.iter().filter_map(|Credential { header, prefix, secret_key_ref }| {
+            let secret = self.get_line(secret_key_ref)?;
+            Some((header.as_str(), format!("{}{secret}", prefix.as_deref().unwrap_or_default())))
         })
     }
 

@@ -1,9 +1,21 @@
-//! What all of the runner's HTTP requests have in common.
+//! What all of the runner's HTTP requests and servers have in common.
 
-use std::{error::Error, iter::successors, time::Duration};
+use std::{
+    error::Error,
+    io,
+    iter::successors,
+    net::{Ipv4Addr, SocketAddr},
+    time::Duration,
+};
 
+use axum::serve::{Listener, ListenerExt as _};
 use remit_api::{Failure, FailureClass};
-use reqwest::{Client, ClientBuilder, Response, StatusCode, redirect::Policy};
+use reqwest::{
+    Client, ClientBuilder, Response, StatusCode,
+    header::{HeaderName, HeaderValue},
+    redirect::Policy,
+};
+use tokio::net::TcpListener;
 use url::{Host, Url};
 
 pub const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -23,6 +35,20 @@ pub fn client(url: &Url) -> ClientBuilder {
     let client = if is_loopback(url) { client.no_proxy() } else { client };
     // Plain HTTP must work in an image that has no root certificates.
     if url.scheme() == "https" { client } else { client.tls_certs_only([]) }
+}
+
+/// A free port of 127.0.0.1, for a server of the runner's own. Each piece of a stream goes out at once.
+pub async fn listen() -> io::Result<(impl Listener<Addr = SocketAddr>, SocketAddr)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+    let address = listener.local_addr()?;
+    Ok((listener.tap_io(|connection| connection.set_nodelay(true).unwrap_or_default()), address))
+}
+
+/// The failure does not show the value, which may be a secret.
+pub fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Failure> {
+    HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok()).ok_or_else(|| {
+        Failure::new(FailureClass::Logic, format!("the header {name:?} has a name or value that HTTP forbids"))
+    })
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -52,6 +78,10 @@ pub fn parse_url(text: &str) -> Result<Url, Failure> {
 /// The scheme, host and port. The rest of a URL may hold a token.
 pub fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
+}
+
+pub fn host_and_port(url: &Url) -> String {
+    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
 }
 
 pub fn class_of(status: StatusCode) -> FailureClass {

@@ -14,7 +14,7 @@ use super::{
     state::State,
     survey::{Survey, version_of},
 };
-use crate::workers::agent::PROGRAMS;
+use crate::workers::agent::programs;
 
 const TOLERABLE_SKEW: SignedDuration = SignedDuration::from_mins(1);
 
@@ -126,7 +126,7 @@ impl Report {
             }
         };
         let grants = policy.grants();
-        if policy.capacity() == 0 || grants.workflows.is_empty() || grants.workers.is_empty() && !grants.publish {
+        if policy.capacity() == 0 || grants.workflows.is_empty() || grants.workers.is_empty() && !grants.effects {
             self.doubt("policy", "it allows no work: see `capacity`, `workflows` and `workers`", &edit);
         } else {
             self.good("policy", state.policy().display());
@@ -153,7 +153,7 @@ impl Report {
         let is_there = |kind: WorkerKind| {
             survey.agents.iter().any(|it| it.kind == kind) || survey.broken.iter().any(|it| it.0 == kind)
         };
-        for (kind, program) in PROGRAMS.into_iter().filter(|it| grants.workers.contains(&it.0) && !is_there(it.0)) {
+        for (kind, program) in programs().filter(|it| grants.workers.contains(&it.0) && !is_there(it.0)) {
             self.doubt("agents", format!("the policy allows {kind}, and `{program}` is not on PATH"), "install it");
         }
         self.programs(&survey).await;

@@ -28,6 +28,7 @@ pub use self::{
     doctor::{Finding, Health, examine_machine},
     link::Revoked,
     pairing::Invitation,
+    policy::policy_schema,
     served::Served,
 };
 use self::{outbox::Outbox, pairing::Pairing, state::State};

@@ -8,7 +8,7 @@ use remit_api::{Capability, FoundAgent, Isolation, Machine, WorkerKind, clip};
 use tokio::{process::Command, time::timeout};
 
 use super::policy::Policy;
-use crate::{Attempt, policy::shim, workers::agent::PROGRAMS};
+use crate::{Attempt, policy::shim, workers::agent::programs};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 const MAX_VERSION_BYTES: usize = 80;
@@ -24,7 +24,7 @@ impl Survey {
     pub async fn take() -> Self {
         let isolation = shim::try_limits().is_ok().then_some(Isolation::Landlock);
         let mut survey = Self { isolation, agents: Vec::new(), broken: Vec::new() };
-        let versions = PROGRAMS.map(|(kind, program)| async move { (kind, version_of(program).await) });
+        let versions = programs().map(|(kind, program)| async move { (kind, version_of(program).await) });
         for (kind, version) in join_all(versions).await {
             match version {
                 Ok(version) => survey.agents.extend(version.map(|version| FoundAgent { kind, version })),

@@ -10,7 +10,8 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Api, items, media};
+use super::{Api, media};
+use crate::json::items;
 
 /// For what a provider adds: its framing, and its instructions on tools and structured output.
 const PREAMBLE: u64 = 1000;

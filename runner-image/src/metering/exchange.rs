@@ -14,7 +14,7 @@ use super::{
     account::Reservation,
     api::Route,
     calls::Call,
-    refusal::{Refusal, failure_of, retry_delay, status_of},
+    refusal::{Refusal, failure_of, retry_delay, shortfall, status_of},
     tally::Tally,
 };
 use crate::{patience::retry_after, web};
@@ -146,6 +146,10 @@ impl Reader {
             }
             if tally.finished && !was_finished {
                 *upstream.refusal() = None;
+                // Agents stream their conversation, and not their side questions.
+                if *route == Route::StreamGemini {
+                    *upstream.shortfall() = tally.stop_reason.as_deref().and_then(shortfall);
+                }
             }
         }
         while let Some(query) = tally.found.pop_first() {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Api, items, items_mut, remove};
+use super::Api;
+use crate::json::{items, items_mut, remove};
 
 const LONGEST_ANSWER: u64 = 32_000;
 /// For a chat that names no limit. Providers refuse one above the model's own, and current models all allow this.

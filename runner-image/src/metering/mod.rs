@@ -19,23 +19,8 @@ mod tokens;
 mod upstream;
 
 use axum::http::HeaderMap;
-use serde_json::Value;
 
 pub use self::{api::Api, calls::Calls, proxy::Proxy, tokens::Tokens, upstream::Upstream};
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn items_mut(list: Option<&mut Value>) -> impl Iterator<Item = &mut Value> {
-    list.and_then(Value::as_array_mut).into_iter().flatten()
-}
-
-fn remove(object: &mut Value, field: &str) {
-    if let Some(object) = object.as_object_mut() {
-        object.retain(|name, _| name != field);
-    }
-}
 
 fn headers_starting(headers: &HeaderMap, starts: &[&str]) -> HeaderMap {
     let chosen = headers.iter().filter(|(name, _)| starts.iter().any(|start| name.as_str().starts_with(start)));

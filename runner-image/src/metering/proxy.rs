@@ -1,6 +1,6 @@
 //! A provider's API on a loopback port, for an agent that must never hold the key.
 
-use std::{io, net::Ipv4Addr, sync::Arc};
+use std::{io, net::SocketAddr, sync::Arc};
 
 use axum::{
     Json, Router,
@@ -8,7 +8,6 @@ use axum::{
     extract::{Request, State},
     http::{HeaderMap, Method, StatusCode, header::CONTENT_TYPE},
     response::{IntoResponse as _, Response},
-    serve::ListenerExt as _,
 };
 use futures::StreamExt as _;
 use remit_api::{
@@ -16,12 +15,14 @@ use remit_api::{
     protocol::{ModelWork, Spend},
 };
 use serde_json::Value;
-use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
 use super::{Upstream, api::Route, crowd::Crowd, headers_starting, refusal::Refusal};
-use crate::job::{Job, OrEnvironment as _};
+use crate::{
+    job::{Job, OrEnvironment as _},
+    web,
+};
 
 const MAX_REQUEST_MIB: usize = 32;
 const KEY_HEADERS: [&str; 3] = ["x-api-key", "authorization", "x-goog-api-key"];
@@ -43,7 +44,7 @@ const PASSED_HEADERS: [&str; 11] = [
 /// Takes no more requests once it is dropped.
 pub struct Proxy {
     upstream: Arc<Upstream>,
-    port: u16,
+    address: SocketAddr,
     token: String,
     _server: AbortOnDropHandle<io::Result<()>>,
 }
@@ -51,23 +52,21 @@ pub struct Proxy {
 impl Proxy {
     pub async fn start(job: &Arc<Job>, work: &ModelWork) -> Result<Self, Failure> {
         let upstream = Upstream::open(job, work)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.or_environment("start the metering proxy")?;
-        let port = listener.local_addr().or_environment("start the metering proxy")?.port();
-        let listener = listener.tap_io(|connection| connection.set_nodelay(true).unwrap_or_default());
+        let (listener, address) = web::listen().await.or_environment("start the metering proxy")?;
         let token = format!("remit-{}", Uuid::new_v4().simple());
         let state = (upstream.clone(), Digest::of(token.as_bytes()), Crowd::default());
         let routes = Router::new().fallback(serve).with_state(state);
         let server = tokio::spawn(axum::serve(listener, routes).into_future());
-        Ok(Self { upstream, port, token, _server: AbortOnDropHandle::new(server) })
+        Ok(Self { upstream, address, token, _server: AbortOnDropHandle::new(server) })
     }
 
     pub fn port(&self) -> u16 {
-        self.port
+        self.address.port()
     }
 
     /// Without a version: the routes are below `/v1` and `/v1beta`.
     pub fn base_url(&self) -> String {
-        format!("http://{}:{}", Ipv4Addr::LOCALHOST, self.port)
+        format!("http://{}", self.address)
     }
 
     /// What the agent uses as its key.
@@ -100,6 +99,11 @@ impl Proxy {
     /// Why the model last gave no answer, unless it has answered since.
     pub fn refusal(&self) -> Option<Failure> {
         self.upstream.refusal().clone()
+    }
+
+    /// What is wrong with the answer that Gemini last streamed, if it was cut short or blocked.
+    pub fn shortfall(&self) -> Option<Failure> {
+        self.upstream.shortfall().clone()
     }
 }
 

@@ -7,8 +7,7 @@ use remit_api::{Failure, FailureClass};
 use reqwest::StatusCode;
 use serde_json::{Value, json};
 
-use super::items;
-use crate::{job::Job, patience::seconds, web};
+use crate::{job::Job, json::items, patience::seconds, web};
 
 /// OpenAI's and Anthropic's codes for an account that may spend no more. Most come with the status of a rate limit.
 const NO_QUOTA_CODES: [&str; 7] = [
@@ -92,4 +91,13 @@ pub fn status_of(error: &Value) -> StatusCode {
 /// Gemini names its wait in the body.
 pub fn retry_delay(error: &Value) -> Option<Duration> {
     items(&error["details"]).find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?))
+}
+
+/// The failure for the reason with which Gemini ended an answer, unless the answer is whole.
+pub fn shortfall(stop_reason: &str) -> Option<Failure> {
+    match stop_reason {
+        "STOP" | "FINISH_REASON_UNSPECIFIED" => None,
+        "MAX_TOKENS" => Some(Failure::new(FailureClass::Budget, "the answer was cut short at its limit of tokens")),
+        reason => Some(Failure::new(FailureClass::Logic, format!("the provider withheld the answer: {reason:.64}"))),
+    }
 }

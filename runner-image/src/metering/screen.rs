@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 use remit_api::{Failure, FailureClass};
 use serde_json::Value;
 
-use super::{Api, items, items_mut, media, remove};
+use super::{Api, media};
+use crate::json::{items, items_mut, remove};
 
 const COMMON: &str = "model stream temperature top_p top_k tools tool_choice metadata";
 const MESSAGES: &str = "messages system max_tokens stop_sequences thinking output_config output_format cache_control \

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Api, items, tokens::Tokens};
+use super::{Api, tokens::Tokens};
+use crate::json::items;
 
 #[derive(Default)]
 pub struct Tally {
@@ -13,6 +14,8 @@ pub struct Tally {
     began: bool,
     /// Whether the provider has said that the answer is over.
     pub finished: bool,
+    /// Why, in Gemini's word.
+    pub stop_reason: Option<String>,
     /// The provider's count, once it is final.
     pub count: Option<Tokens>,
     /// Whether the provider turned the request down after all, with a status that said otherwise.
@@ -174,6 +177,8 @@ impl Tally {
         if !data["promptFeedback"]["blockReason"].is_null() {
             (self.finished, self.declined) = (true, true);
         }
+        let reasons = [&data["candidates"][0]["finishReason"], &data["promptFeedback"]["blockReason"]];
+        self.stop_reason = reasons.into_iter().find_map(Value::as_str).map(str::to_owned);
         if self.finished {
             let of = |field| count(&data["usageMetadata"][field]);
             let input = of("promptTokenCount") + of("toolUsePromptTokenCount");

@@ -43,6 +43,7 @@ pub struct Upstream {
     hash_keys: RandomState,
     remarks: Mutex<BTreeSet<String>>,
     refusal: Mutex<Option<Failure>>,
+    shortfall: Mutex<Option<Failure>>,
 }
 
 /// A whole answer.
@@ -79,6 +80,7 @@ impl Upstream {
             hash_keys: RandomState::new(),
             remarks: Mutex::default(),
             refusal: Mutex::default(),
+            shortfall: Mutex::default(),
         }))
     }
 
@@ -187,6 +189,10 @@ impl Upstream {
 
     pub(super) fn refusal(&self) -> MutexGuard<'_, Option<Failure>> {
         self.refusal.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn shortfall(&self) -> MutexGuard<'_, Option<Failure>> {
+        self.shortfall.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

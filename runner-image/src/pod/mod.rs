@@ -8,7 +8,7 @@ use std::{collections::BTreeMap, env, ffi::OsString, fs, path::PathBuf, sync::Ar
 use anyhow::{Context as _, Result};
 use remit_api::{
     SecretKeyRef,
-    protocol::{Assignment, pod},
+    protocol::{Assignment, POD_PREFIX, pod},
     signing::SigningKey,
 };
 use remit_runner::{Attempt, ClusterAccess, Endpoint, GatewayError, RemoteGateway};
@@ -87,7 +87,7 @@ impl Settings {
         env.extend([("TMPDIR".into(), self.make_folder("tmp")?.into())]);
 
         let cluster = self.cluster_access(&attempt.run.namespace).context("cannot write the kubeconfig")?;
-        let (executor_name, secrets) = (format!("pod/{}", self.pod_name), secrets(&assignment));
+        let (executor_name, secrets) = (format!("{POD_PREFIX}{}", self.pod_name), secrets(&assignment));
         let attempt =
             Attempt { assignment, executor_name, key, secrets, env, folder, program: env::current_exe()?, cluster };
         Box::pin(attempt.run(gateway, stop)).await.context("cannot report the result")?;

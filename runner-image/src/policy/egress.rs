@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{
     job::{Job, blocking},
-    web,
+    web::{self, host_and_port},
 };
 
 /// How many refused hosts the log names.
@@ -128,10 +128,6 @@ fn upstream(job: &Job) -> Matcher {
     let schemes =
         Matcher::builder().all(setting("ALL_PROXY")).http(setting("HTTP_PROXY")).https(setting("HTTPS_PROXY"));
     schemes.no(setting("NO_PROXY")).build()
-}
-
-pub fn host_and_port(url: &Url) -> String {
-    format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default())
 }
 
 pub fn unreachable(url: &Url, cause: &str) -> Failure {

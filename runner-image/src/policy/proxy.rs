@@ -26,8 +26,8 @@ use tokio::{
 use tokio_util::sync::{CancellationToken, DropGuard};
 use url::{Position, Url};
 
-use super::egress::{Egress, Route, host_and_port, unreachable};
-use crate::web::{self, CONNECT_TIMEOUT};
+use super::egress::{Egress, Route, unreachable};
+use crate::web::{self, CONNECT_TIMEOUT, host_and_port};
 
 /// Further ones wait their turn.
 const MAX_CONNECTIONS: usize = 256;

@@ -1,6 +1,6 @@
 //! Gives a native agent its tools, as one MCP server on loopback.
 
-use std::{convert::Infallible, future::pending, net::Ipv4Addr, sync::Arc, time::Duration};
+use std::{convert::Infallible, future::pending, sync::Arc, time::Duration};
 
 use axum::{
     Router,
@@ -19,12 +19,12 @@ use rmcp::{
     service::RequestContext,
     transport::{StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::never},
 };
-use tokio::{net::TcpListener, time::sleep};
+use tokio::time::sleep;
 use tokio_util::sync::{CancellationToken, DropGuard};
 use uuid::Uuid;
 
 use super::{Kit, Output, Spec, mcp::implementation};
-use crate::job::OrEnvironment as _;
+use crate::{job::OrEnvironment as _, web};
 
 const PATH: &str = "/mcp";
 /// Clients give up on a call that is silent for a minute.
@@ -47,8 +47,7 @@ impl Served {
     pub const NAME: &str = "remit";
 
     pub(super) async fn start(kit: Kit) -> Result<Self, Failure> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await.or_environment("serve the tools")?;
-        let address = listener.local_addr().or_environment("serve the tools")?;
+        let (listener, address) = web::listen().await.or_environment("serve the tools")?;
         let (token, stop) = (Uuid::new_v4().simple().to_string(), CancellationToken::new());
         let tools = kit.specs().map(|spec| spec.name.clone()).collect();
         // With no sessions, there is none to expire while the agent works on something else.
@@ -136,7 +135,7 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::{Attempt, job::Job, tools::Toolbox, web};
+    use crate::{Attempt, job::Job, tools::Toolbox};
 
     async fn toolbox(tools: &[&str]) -> Arc<Toolbox> {
         let assignment = json!({

@@ -6,10 +6,7 @@ use remit_api::{
     Failure, FailureClass, HttpMethod, clip,
     protocol::{HttpWork, LogKind},
 };
-use reqwest::{
-    Client, Method, Response, StatusCode,
-    header::{HeaderMap, HeaderName, HeaderValue},
-};
+use reqwest::{Client, Method, Response, StatusCode, header::HeaderMap};
 use url::Url;
 
 use crate::{
@@ -74,18 +71,12 @@ fn method(method: HttpMethod) -> Method {
 
 fn headers(job: &Job, work: &HttpWork) -> Result<HeaderMap, Failure> {
     let fixed = work.headers.iter().map(|(name, value)| (name.as_str(), value.clone()));
-    let credentials = work.credentials.iter().filter_map(|credential| {
-        let secret = job.secrets.get_line(&credential.secret_key_ref)?;
-        Some((credential.header.as_str(), format!("{}{secret}", credential.prefix.as_deref().unwrap_or_default())))
-    });
     let key = ("Idempotency-Key", job.assignment.idempotency_key.clone());
 
     let mut headers = HeaderMap::new();
-    for (name, value) in fixed.chain(credentials).chain([key]) {
-        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-        header.and_then(|(name, value)| headers.try_insert(name, value).ok()).ok_or_else(|| {
-            Failure::new(FailureClass::Logic, format!("the header {name:?} has a name or value that HTTP forbids"))
-        })?;
+    for (name, value) in fixed.chain(job.secrets.headers(&work.credentials)).chain([key]) {
+        let (name, value) = web::header(name, &value)?;
+        headers.try_insert(name, value).map_err(|_| Failure::new(FailureClass::Logic, "there are too many headers"))?;
     }
     Ok(headers)
 }

@@ -21,7 +21,7 @@ impl Git<'_> {
         let is_long = read.await.or_environment("read the diff")? as u64 > MAX_DIFF_BYTES;
 
         // The base may hold a secret too.
-        let mut text = self.job.scrub(&String::from_utf8_lossy(&bytes));
+        let mut text = self.job.secrets.redactor().redact(&bytes);
         if is_long || text.len() as u64 > MAX_DIFF_BYTES {
             let room = usize::try_from(MAX_DIFF_BYTES).unwrap_or(usize::MAX) - CUT.len();
             text.truncate(text[..text.floor_char_boundary(room)].rfind('\n').map_or(0, |end| end + 1));

@@ -4,6 +4,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     path::{Path, PathBuf},
+    sync::LazyLock,
 };
 
 use remit_api::{
@@ -18,11 +19,11 @@ use super::{
 use crate::{
     artifacts::digest_of,
     job::{Job, OrEnvironment as _, blocking},
+    workers::agent::config_folders,
 };
 
 /// All that is in these folders counts, but for guidance, so that a kind of file that an agent gains is covered.
-const FOLDERS: [&str; 8] =
-    [".claude", ".claude-plugin", ".codex", ".codex-plugin", ".gemini", ".agents", ".agent", ".antigravity"];
+static FOLDERS: LazyLock<BTreeSet<&str>> = LazyLock::new(config_folders);
 /// Antigravity reads these too. Since a Python package may have such a name, only [`ENTRIES`] count in them.
 const SHARED_FOLDERS: [&str; 2] = ["_agents", "_agent"];
 /// Each as a folder, or with `.json`.
@@ -89,7 +90,7 @@ fn is_config(path: &str) -> bool {
     let path = path.to_lowercase();
     let parts: Vec<_> = path.split('/').collect();
     parts.iter().enumerate().any(|(index, part)| match &parts[index + 1..] {
-        [] => FILES.iter().chain(&FOLDERS).chain(&SHARED_FOLDERS).any(|name| name == part),
+        [] => FILES.contains(part) || FOLDERS.contains(part) || SHARED_FOLDERS.contains(part),
         [entry, ..] if SHARED_FOLDERS.contains(part) => ENTRIES.contains(&entry.trim_end_matches(".json")),
         [file] if GUIDANCE.contains(file) => false,
         ["rules", .., file] if Path::new(file).extension().is_some_and(|it| it == "md") => false,
@@ -165,7 +166,7 @@ mod tests {
 
     #[test]
     fn what_can_run_is_told_from_guidance_and_code() {
-        let config = ".mcp.json a/.mcp.json .claude .Claude/settings.json .claude/skills/CLAUDE.md .gemini/.env \
+        let config = ".mcp.json a/.mcp.json .claude .Claude/settings.json .claude/skills/CLAUDE.md .gemini/.env .agent/a \
             .codex/rules/default.rules .claude/rules/a/.claude/commands/b.md _agents/hooks.json a/_agent/skills/b/c.md";
         let plain = "CLAUDE.md .claude/CLAUDE.md .claude/rules/a/b.md .agents/rules/a.md mcp.json a/_agents/hooks.py";
         for (paths, expected) in [(config, true), (plain, false)] {

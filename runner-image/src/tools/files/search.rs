@@ -8,7 +8,7 @@ use std::{
     path::Path,
 };
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 use regex::Regex;
 use remit_api::{Capability, clip};
 use rustix::fs::{AtFlags, Dir, FileType, OFlags, statat};
@@ -74,7 +74,7 @@ pub fn grep(job: &Job, place: &Place, Grep { pattern, glob }: Grep) -> io::Resul
 /// Visits the files below a folder in the order of their names, until it has found too much.
 struct Walk<'a, F> {
     job: &'a Job,
-    glob: GlobMatcher,
+    glob: GlobSet,
     visit: F,
     finds: Vec<String>,
 }
@@ -85,7 +85,9 @@ impl<'a, F: Fn(&File, &OsStr, &Path) -> Vec<String>> Walk<'a, F> {
             return Err(io::Error::other(format!("a glob may have at most {MAX_LINE_BYTES} bytes")));
         }
         let glob = GlobBuilder::new(glob).literal_separator(true).build().map_err(io::Error::other)?;
-        Ok(Self { job, glob: glob.compile_matcher(), visit, finds: Vec::new() })
+        // A matcher of one glob panics if its braces nest too deep.
+        let glob = GlobSet::new([glob]).map_err(io::Error::other)?;
+        Ok(Self { job, glob, visit, finds: Vec::new() })
     }
 
     fn through(&mut self, folder: &File, path: &Path) -> io::Result<()> {

@@ -1,12 +1,9 @@
 //! A server that speaks streamable HTTP.
 
-use std::{collections::HashMap, error::Error, iter::successors};
+use std::{error::Error, iter::successors};
 
 use remit_api::{Failure, FailureClass, McpServer, protocol::LogKind};
-use reqwest::{
-    StatusCode,
-    header::{HeaderName, HeaderValue},
-};
+use reqwest::StatusCode;
 use rmcp::{
     model::{ProtocolVersion, Tool},
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _},
@@ -23,7 +20,9 @@ use crate::{job::Job, web};
 pub async fn connect(job: &Job, server: &McpServer, url: &str) -> Result<(Client, Vec<Tool>), Failure> {
     let url = web::parse_url(url)?;
     let http = web::client(&url).build().map_err(|error| web::no_answer(&url, &error))?;
-    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers(job, server)?);
+    let headers = job.secrets.headers(&server.credentials).map(|(name, value)| web::header(name, &value));
+    let headers = headers.collect::<Result<_, _>>()?;
+    let config = StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
     let lifecycle =
         ClientLifecycleMode::Auto { preferred_versions: vec![ProtocolVersion::LATEST], legacy_version: None };
     let transport = StreamableHttpClientTransport::with_client(http, config);
@@ -39,19 +38,6 @@ pub async fn connect(job: &Job, server: &McpServer, url: &str) -> Result<(Client
     })?;
     let tools = list(&client).await.map_err(|error| judge(job, &url, &error))?;
     Ok((client, tools))
-}
-
-fn headers(job: &Job, server: &McpServer) -> Result<HashMap<HeaderName, HeaderValue>, Failure> {
-    let mut headers = HashMap::new();
-    for credential in &server.credentials {
-        let Some(secret) = job.secrets.get_line(&credential.secret_key_ref) else { continue };
-        let (name, value) = (&credential.header, format!("{}{secret}", credential.prefix.as_deref().unwrap_or("")));
-        let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok()).ok_or_else(|| {
-            Failure::new(FailureClass::Logic, format!("the header {name:?} has a name or value that HTTP forbids"))
-        })?;
-        headers.extend([header]);
-    }
-    Ok(headers)
 }
 
 /// What a server says may differ each time, so it goes to the log, and only the kind of fault into the failure.

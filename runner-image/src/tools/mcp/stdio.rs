@@ -8,13 +8,13 @@ use rmcp::{
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt as _},
 };
 use rustix::process::Signal;
-use tokio::{process::Command, sync::Mutex, time::sleep};
+use tokio::{sync::Mutex, time::sleep};
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 
 use super::{Client, identity, list};
 use crate::{
     job::{Job, OrEnvironment as _, entry},
-    policy::{Reach, Sandbox, supervised},
+    policy::{Command, Reach, Sandbox, supervised},
     process::{Exit, Process},
 };
 
@@ -46,8 +46,8 @@ async fn start(
     lifecycle: ClientLifecycleMode,
     has_refused: &mut bool,
 ) -> Result<(Client, Vec<Tool>, Program), Failure> {
-    let (mut command, sandbox) = command(job, server).await?;
-    let (process, stdin, stdout) = Process::interactive(&mut command)?;
+    let (command, sandbox) = command(job, server).await?;
+    let (process, stdin, stdout) = Process::interactive(job, &command).await?;
     let program = Program::watch(job.clone(), process, sandbox);
     let handshake = async {
         let client = identity().serve_with_lifecycle((stdout, stdin), lifecycle).await.map_err(|error| {

@@ -1,4 +1,4 @@
-//! Google's Antigravity CLI. Unverified: this follows its published interface, and is tested on fixtures only.
+//! Google's Antigravity CLI. Unverified: this follows its changelog up to 1.5.4, and is tested on fixtures only.
 
 use std::{collections::BTreeSet, mem::take, path::PathBuf};
 
@@ -14,9 +14,9 @@ use super::{
 };
 use crate::{job::Job, process::Exit, tools::Served};
 
-/// The node's `timeout` ends the work, and not the agent's own, which is minutes by default.
+const PROGRAM: &str = "agy";
+/// The node's `timeout` ends the work, and not the agent's own, which was minutes by default before 1.2.6.
 const NO_TIMEOUT: &str = "8760h";
-const TIMED_OUT: i32 = 3;
 const MAX_WORDS_BYTES: usize = 1 << 20;
 
 pub struct Antigravity {
@@ -36,15 +36,17 @@ struct Report {
 }
 
 impl Adapter for Antigravity {
-    const PROGRAM: &str = "agy";
+    const PROGRAM: Option<&str> = Some(PROGRAM);
+    const CONFIG_FOLDERS: &[&str] =
+        &[".agent", ".agents", ".antigravity", ".antigravity-plugin", ".gemini", ".gemini-plugin"];
 
     fn stand_ins(permitted: &BTreeSet<Tool>) -> Result<BTreeSet<Tool>, Failure> {
         foreign::stand_ins("antigravity", permitted)
     }
 
     async fn open(stage: &Stage<'_>) -> Result<Self, Failure> {
-        // Without this, it ignores its key and asks for a login.
-        let settings = json!({"modelProvider": "gemini"});
+        // Without a provider, it ignores its key and asks for a login.
+        let settings = json!({"modelProvider": "gemini", "enableTelemetry": false});
         stage.write_home(".gemini/antigravity-cli/settings.json", settings.to_string()).await?;
         if let Some(Served { url, token, .. }) = &stage.served {
             let server = json!({"serverUrl": url, "headers": {"Authorization": format!("Bearer {token}")}});
@@ -60,13 +62,17 @@ impl Adapter for Antigravity {
 
     async fn answer(&mut self, stage: &Stage<'_>, prompt: &str) -> Result<String, Failure> {
         let mut command = foreign::command(stage)?;
+        command.env("AGY_CLI_DISABLE_AUTO_UPDATE", "true");
         command.args(["--input-format", "stream-json", "--output-format", "stream-json", "--disable-slash-commands"]);
         // Nobody is there to ask. The proxy and the sandbox hold it to its permissions.
         command.args(["--dangerously-skip-permissions", "--print-timeout", NO_TIMEOUT]);
         command.arg("--model").arg(&stage.work.model.model);
         command.args(stage.work.model.effort.iter().flat_map(|effort| ["--effort".to_owned(), effort.to_string()]));
         let mapped = stage.job.premises.folders.values().cloned();
-        for folder in [stage.job.input_folder(), stage.job.output_folder()].into_iter().chain(mapped) {
+        // Its shell and its edits stay out of the working directory unless that is added too.
+        for folder in
+            [stage.job.workspace(), stage.job.input_folder(), stage.job.output_folder()].into_iter().chain(mapped)
+        {
             command.arg("--add-dir").arg(folder);
         }
         // It may take a structured answer by a tool of its own, which only a role with `shell` keeps.
@@ -85,7 +91,7 @@ impl Adapter for Antigravity {
 
         let mut report = Report::default();
         let hear = |message: Map<String, Value>| report.hear(stage.job, &Value::Object(message));
-        let exit = stream::follow(stage, &mut command, &line, hear).await;
+        let exit = stream::follow(stage, &command, &line, hear).await;
         report.flush(stage.job);
         (self.has_run, self.conversation) = (true, report.conversation.take());
         report.answer(stage.job, &exit?)
@@ -130,19 +136,21 @@ impl Report {
         Event::Text(&take(&mut self.words)).record(job);
     }
 
-    /// It is known to exit 0 after an error, so only its result can tell of success.
+    /// Its exit code tells little: 3 is for any error of the model, and some releases give 0 after an error.
     fn answer(self, job: &Job, exit: &Exit) -> Result<String, Failure> {
-        if exit.status.code() == Some(TIMED_OUT) {
+        let Some(result) = self.result else { return Err(unfinished(PROGRAM, exit)) };
+        // Only a turn that ended early has this, and some releases still call that a success.
+        let cut_short = reason(&result["finished_reason"]);
+        if cut_short == "print_timeout" {
             return Err(Failure::new(FailureClass::Timeout, "agy ran out of its own time"));
         }
-        let Some(result) = self.result else { return Err(unfinished(Antigravity::PROGRAM, exit)) };
-        if result["status"] != "SUCCESS" {
-            let why = [&result["error"], &result["finished_reason"]].map(reason).into_iter().find(|it| !it.is_empty());
+        if result["status"] != "SUCCESS" || !cut_short.is_empty() {
+            let why = [reason(&result["error"]), cut_short].into_iter().find(|it| !it.is_empty());
             let (status, why) = (reason(&result["status"]), why.map(|why| format!(": {why}")).unwrap_or_default());
             return Err(Failure::new(FailureClass::Logic, job.scrub(&format!("agy ended with status {status}{why}"))));
         }
         if !exit.status.success() {
-            return Err(unfinished(Antigravity::PROGRAM, exit));
+            return Err(unfinished(PROGRAM, exit));
         }
         if result["denied_actions"].as_array().is_some_and(|actions| !actions.is_empty()) {
             Event::Notice(&format!("agy was denied {}", result["denied_actions"])).record(job);

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use remit_api::{Failure, FailureClass, Provider, Tool};
-use tokio::process::Command;
 
 use super::stage::{Access, Stage};
-use crate::tools::Served;
+use crate::{policy::Command, tools::Served};
 
 /// What agents call their tools for the web, in lower case and without separators.
 const SEARCHES: [&str; 3] = ["googlewebsearch", "searchweb", "websearch"];

@@ -33,8 +33,7 @@ impl Login {
     /// The rule of egress that lets the agent reach its model.
     pub fn host(&self, model: &ModelWork) -> Result<String, Failure> {
         let Some(endpoint) = &model.endpoint else { return Ok(self.host.to_owned()) };
-        let url = web::parse_url(endpoint)?;
-        Ok(format!("{}:{}", url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default()))
+        Ok(web::host_and_port(&web::parse_url(endpoint)?))
     }
 }
 

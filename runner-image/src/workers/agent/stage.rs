@@ -6,18 +6,18 @@ use remit_api::{
     Failure, FailureClass, Tool,
     protocol::{AgentWork, LogKind},
 };
-use tokio::{fs, process::Command};
+use tokio::fs;
 
 use super::{
-    Adapter,
+    Agent,
     login::{self, Login},
 };
 use crate::{
     job::{Job, OrEnvironment as _},
     metering::Proxy,
-    policy::{Reach, Sandbox},
+    policy::{Command, Reach, Sandbox},
     tools::{Served, Toolbox},
-    workers::model::answer::Form,
+    workers::answer::Form,
 };
 
 pub struct Stage<'a> {
@@ -46,15 +46,16 @@ pub enum Access {
 }
 
 impl<'a> Stage<'a> {
-    pub(super) async fn set<A: Adapter>(
+    pub(super) async fn set(
+        agent: &Agent,
         job: &'a Arc<Job>,
         work: &'a AgentWork,
         toolbox: &Arc<Toolbox>,
         trusted: bool,
     ) -> Result<Self, Failure> {
         let tools = &job.assignment.policy.tools;
-        let program = locate(job, work, A::PROGRAM)?;
-        let stand_ins = A::stand_ins(tools)?;
+        let program = locate(job, work, agent.program)?;
+        let stand_ins = (agent.stand_ins)(tools)?;
         let has_shell = tools.contains(&Tool::Shell);
         let form = Form::of(&job.assignment.contract, has_shell || tools.contains(&Tool::Edit))?;
         // Hooks and servers are commands, and an agent that can edit their scripts would have a shell through them.
@@ -70,7 +71,7 @@ impl<'a> Stage<'a> {
         }
         let mut reach = Reach { readable: vec![settings.clone()], writable: vec![home.clone()], ..Reach::default() };
         let access = if work.login {
-            let login = A::login(login::home(&job.env))?;
+            let login = (agent.login)(login::home(&job.env))?;
             reach.hosts.push(login.host(&work.model)?);
             Access::Login(login)
         } else {
@@ -110,6 +111,14 @@ impl<'a> Stage<'a> {
         write(self.home.join(path), text.as_ref()).await
     }
 
+    /// See [`Proxy::shortfall`].
+    pub fn shortfall(&self) -> Option<Failure> {
+        match &self.access {
+            Access::Metered(proxy) => proxy.shortfall(),
+            Access::Login(_) => None,
+        }
+    }
+
     /// Waits until the proxy will let no more requests through.
     pub async fn ended(&self) {
         match &self.access {
@@ -128,8 +137,9 @@ async fn write(path: PathBuf, bytes: &[u8]) -> Result<PathBuf, Failure> {
 }
 
 /// The file of the worker's program, or else of the adapter's own.
-pub fn locate(job: &Job, work: &AgentWork, own: &str) -> Result<PathBuf, Failure> {
-    let name = work.command.first().map_or(own, String::as_str);
+pub fn locate(job: &Job, work: &AgentWork, own: Option<&str>) -> Result<PathBuf, Failure> {
+    let unnamed = || Failure::new(FailureClass::Logic, format!("a worker of type {} needs a `command`", work.kind));
+    let name = work.command.first().map(String::as_str).or(own).ok_or_else(unnamed)?;
     let given = work.env.iter().rfind(|variable| variable.name == "PATH").and_then(|path| path.value.as_deref());
     let inherited = job.env.iter().rfind(|(name, _)| name == "PATH").map(|(_, value)| value.as_os_str());
     let folders = match given.map(OsStr::new).or(inherited) {

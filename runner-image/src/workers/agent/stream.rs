@@ -7,12 +7,13 @@ use rustix::process::Signal;
 use serde::de::DeserializeOwned;
 use tokio::{
     io::{AsyncBufReadExt as _, AsyncReadExt as _, AsyncWriteExt as _, BufReader},
-    process::{ChildStdout, Command},
+    process::ChildStdout,
 };
 
 use super::stage::Stage;
 use crate::{
     job::Job,
+    policy::Command,
     process::{Exit, Process, beside_pipes},
 };
 
@@ -57,11 +58,11 @@ impl Messages {
 /// Runs an agent that reads its prompt to the end, and then only talks.
 pub async fn follow<T: DeserializeOwned>(
     stage: &Stage<'_>,
-    command: &mut Command,
+    command: &Command,
     prompt: &str,
     mut hear: impl FnMut(T),
 ) -> Result<Exit, Failure> {
-    let (process, mut stdin, stdout) = Process::interactive(command)?;
+    let (process, mut stdin, stdout) = Process::interactive(stage.job, command).await?;
     // If the agent does not read its prompt, its exit says why.
     let write = async move { stdin.write_all(prompt.as_bytes()).await.ok() };
     let read = async {

@@ -1,11 +1,9 @@
 //! Asks a model, runs the tools that it calls, and asks again until its answer keeps the contract.
 
-pub(super) mod answer;
 mod outfit;
 mod provider;
 mod relay;
 mod response;
-mod shape;
 mod turn;
 
 use std::sync::Arc;
@@ -18,7 +16,8 @@ use remit_api::{
 use remit_engine::prompt::quote_input;
 
 pub use self::outfit::offers;
-use self::{answer::Form, outfit::Outfit, provider::Model, turn::Move};
+use self::{outfit::Outfit, provider::Model, turn::Move};
+use super::answer::Form;
 use crate::{Gateway, artifacts::inputs, job::Job, metering::Upstream, tools::Toolbox};
 
 pub async fn run(
@@ -38,7 +37,8 @@ pub async fn run(
     } else {
         inputs::with_text(job, gateway).await?
     };
-    let question = quote_input(&input) + &outfit.briefing() + &form.instructions(job);
+    let folders = if outfit.has(Tool::Read) { job.premises.directions() } else { String::new() };
+    let question = folders + &quote_input(&input) + &outfit.briefing() + &form.instructions(job);
     let mut chat = ChatRequest::new(vec![ChatMessage::user(question)]);
     (chat.system, chat.tools) = (job.assignment.prompt.clone(), outfit.tools());
 

@@ -3,16 +3,15 @@
 //! genai reads a response whole, however long it is, and takes no other transport. So it is pointed at a loopback port
 //! of this process, which hands over what it sends.
 
-use std::{io, net::Ipv4Addr};
+use std::io;
 
 use axum::{Json, Router, extract::DefaultBodyLimit, routing::post};
 use serde_json::Value;
-use tokio::{
-    net::TcpListener,
-    sync::{mpsc, oneshot},
-};
+use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
+
+use crate::web;
 
 pub struct Relay {
     /// Where genai sends. No other process can guess the path, and so spend the key.
@@ -29,9 +28,9 @@ pub struct Call {
 
 impl Relay {
     pub async fn open() -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let (listener, address) = web::listen().await?;
         let path = format!("/{}", Uuid::new_v4());
-        let url = format!("http://{}{path}", listener.local_addr()?);
+        let url = format!("http://{address}{path}");
         let (sender, calls) = mpsc::channel(1);
         let hand_over = move |Json(body)| async move {
             let (reply, response) = oneshot::channel();

@@ -3,7 +3,10 @@
 use remit_api::protocol::LogKind;
 use serde_json::Value;
 
-use crate::log::Log;
+use crate::{
+    json::{items, items_mut},
+    log::Log,
+};
 
 /// Why the provider gave no answer.
 pub fn withheld(log: &Log, body: &Value) -> Option<String> {
@@ -29,7 +32,7 @@ pub fn queries(body: &Value) -> impl Iterator<Item = &str> {
 /// OpenAI's models write their arguments as text. If that is not JSON it becomes a string, which the tool refuses.
 pub fn mend_arguments(body: &mut Value) {
     for (calls, field) in [("/choices/0/message/tool_calls", "/function/arguments"), ("/output", "/arguments")] {
-        let calls = body.pointer_mut(calls).and_then(Value::as_array_mut).into_iter().flatten();
+        let calls = items_mut(body.pointer_mut(calls));
         for arguments in calls.filter_map(|call| call.pointer_mut(field)) {
             match arguments.as_str() {
                 Some("") => *arguments = "{}".into(),
@@ -38,8 +41,4 @@ pub fn mend_arguments(body: &mut Value) {
             }
         }
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }

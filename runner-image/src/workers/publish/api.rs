@@ -50,7 +50,7 @@ pub struct Answer {
 
 impl<'a> Api<'a> {
     pub fn new(job: &'a Job, checkout: &Checkout, forge: Option<&Forge>) -> Result<Self, Failure> {
-        let Some(&Forge { kind, api: Some(ref api) }) = forge else { return Err(invalid("it needs a forge")) };
+        let Some(&Forge { kind, endpoint: Some(ref api) }) = forge else { return Err(invalid("it needs a forge")) };
         let mut project = web::parse_url(api)?;
         let path = project_path(&checkout.repository, &project).unwrap_or_default();
         let (owner, route) = match (kind, path.split('/').collect::<Vec<_>>().as_slice()) {
@@ -185,7 +185,7 @@ impl Answer {
 }
 
 pub fn unreadable(what: &str) -> Failure {
-    invalid(format!("the forge's answer lacks {what}; check the forge's type and api"))
+    invalid(format!("the forge's answer lacks {what}; check the forge's type and endpoint"))
 }
 
 /// Such as `group/app`. A GitLab below a path of its host has that path before both its API and its projects.

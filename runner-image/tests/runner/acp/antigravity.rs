@@ -61,6 +61,7 @@ async fn a_run_is_configured_logged_metered_and_asked_again() {
     for words in [&model, "--json-schema", "You keep the lighthouse.", r#""modelProvider":"gemini""#, "serverUrl"] {
         assert!(given.contains(words), "{words}: {given}");
     }
+    assert!(given.split("--add-dir ").nth(1).unwrap().ends_with("/workspace "), "{given}");
     assert!(given.contains(r"\\u0040/etc/passwd") && !given.contains("@/"));
 
     // What it wrote in its first run could be hooks for its second.
@@ -70,12 +71,15 @@ async fn a_run_is_configured_logged_metered_and_asked_again() {
 #[tokio::test]
 async fn success_needs_both_the_result_and_the_exit_code() {
     let success = saying("result", &json!({"status": "SUCCESS", "response": "Done."}));
+    let cut_short = |why| saying("result", &json!({"status": "SUCCESS", "response": "Do", "finished_reason": why}));
     for (script, class, words) in [
         (saying("result", &json!({"status": "ERROR", "error": "it broke"})), Logic, "status ERROR: it broke"),
         (saying("result", &json!({"status": "CANCELED"})), Logic, "status CANCELED"),
         (String::new(), Logic, "exited with code 0"),
         (success + "exit 1", Logic, "exited with code 1"),
-        ("exit 3".to_owned(), Timeout, "its own time"),
+        (saying("result", &json!({"status": "ERROR", "error": "no such model"})) + "exit 3", Logic, "no such model"),
+        (cut_short("print_timeout"), Timeout, "its own time"),
+        (cut_short("interrupted"), Logic, "interrupted"),
     ] {
         let (trial, _server) = agy(&script).await;
         assert_eq!(trial.run().await.failed(class, words).receipt.spend.tokens, Some(TOKENS));

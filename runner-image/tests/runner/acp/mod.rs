@@ -117,6 +117,12 @@ async fn a_looping_gemini_stops_within_its_budget() {
 }
 
 #[tokio::test]
+async fn an_answer_that_is_cut_short_is_no_success_though_gemini_ends_its_turn() {
+    let (trial, _server) = gemini([Reply::CutShort("The first half".into()).forever()]).await;
+    trial.run().await.failed(Budget, "cut short");
+}
+
+#[tokio::test]
 async fn a_refused_key_is_a_matter_of_permission() {
     let (trial, _server) = gemini([Reply::Error(401, "bad key".into()).forever()]).await;
     trial.run().await.failed(Permission, "answered 401: bad key");

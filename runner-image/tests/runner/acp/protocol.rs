@@ -96,10 +96,12 @@ async fn the_model_and_the_effort_are_chosen_where_the_agent_offers_them() {
 #[tokio::test]
 async fn only_the_end_of_a_turn_is_success() {
     let error = json!({"jsonrpc": "2.0", "id": 3, "error": {"code": -32000, "message": "log in"}});
+    let crash = json!({"code": -32603, "message": "Internal error", "data": {"details": "no disk"}});
     for (last, class, words) in [
         (stopping(3, "max_turn_requests"), Budget, "limit of turns"),
         (stopping(3, "refusal"), Logic, "refused"),
         (error, Permission, "session/prompt: log in"),
+        (json!({"jsonrpc": "2.0", "id": 3, "error": crash}), Logic, "Internal error: no disk"),
         (saying("done."), Logic, "exited with code 0"),
     ] {
         let [hello, session] = greeting();

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use remit_api::{FailureClass, Usd};
+use remit_api::{FailureClass, Usd, protocol::LogKind};
 use remit_tests::model::{Manner, Reply, TOKENS};
 use serde_json::json;
 
@@ -82,4 +82,23 @@ async fn a_program_that_is_missing_or_only_exits_is_no_success(agent: Agent) {
     let idle = trial.set("work/agent/command", json!(["sh", "-c", "echo hello; echo idle >&2"]));
     let outcome = idle.run().await.failed(FailureClass::Logic, "exited with code 0 before it finished its work: idle");
     assert_eq!(outcome.stdout(), ["hello"]);
+}
+
+/// A script stands in for Claude Code, with messages of the types that its SDK declares.
+#[tokio::test]
+async fn claudes_rarer_messages_are_understood() {
+    let saying = async |messages: &[serde_json::Value]| {
+        let lines: Vec<_> = messages.iter().map(|message| format!("echo '{message}'")).collect();
+        let (trial, _server) = Agent::Claude.given([]).await;
+        trial.set("work/agent/command", json!(["sh", "-c", lines.join("\n")])).run().await
+    };
+    let ending = |is_error, reason| json!({"type": "result", "is_error": is_error, "terminal_reason": reason, "result": "Done."});
+    let user = |content| json!({"type": "user", "message": {"content": content}});
+    let summaries = [json!("So far"), json!([{"type": "text", "text": "So far"}])].map(user);
+    let outcome = saying(&[&summaries[..], &[ending(false, "completed")]].concat()).await.succeeded();
+    assert_eq!([LogKind::Stdout, LogKind::Text].map(|kind| outcome.gateway.lines(kind).len()), [0, 0]);
+
+    let init = json!({"type": "system", "subtype": "init", "mcp_servers": [{"name": "remit", "status": "disabled"}]});
+    saying(&[init, ending(false, "completed")]).await.failed(FailureClass::Environment, "the role's tools");
+    saying(&[ending(true, "blocking_limit")]).await.failed(FailureClass::Budget, "context");
 }

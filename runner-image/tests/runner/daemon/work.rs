@@ -143,6 +143,7 @@ async fn a_models_tools_and_servers_are_held_to_the_same() {
     };
     let _daemon = machine.start();
     machine.gateway.run(&model()).await.succeeded();
+    assert_has(&server.requests()[0].messages().concat(), "You may read $REMIT_FOLDER_MY_DATA");
     let told = server.requests()[1].tool_results();
     assert_eq!(told[0], "notes\n");
     assert_has(&told[1], "can only be read");

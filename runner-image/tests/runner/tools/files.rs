@@ -39,6 +39,7 @@ async fn files_are_written_changed_found_and_read() {
         ("list_files", json!({"glob": "**/*.rs"})),
         ("grep_files", json!({"pattern": "^f"})),
         ("grep_files", json!({"pattern": "("})),
+        ("list_files", json!({"glob": "{a".repeat(166) + &"}".repeat(166)})),
     ])
     .await;
     let outcome = model(&server, &["read", "edit"]).run().await.succeeded();
@@ -53,6 +54,11 @@ async fn files_are_written_changed_found_and_read() {
         ]
     );
     assert!(results[6].contains("arguments/line") && results[10].contains("unclosed group"), "{results:#?}");
+    assert!(
+        results[11].starts_with("Error: .: error parsing glob") || results[11].contains("regex"),
+        "{}",
+        results[11]
+    );
     assert_eq!(results[7..10], ["b.md\nsrc/", "src/a.rs", "b.md:1:four\nsrc/a.rs:4:four"]);
     assert_eq!(evidence(&outcome, Capability::WriteFiles), ["b.md", "src/a.rs"]);
     assert_eq!(evidence(&outcome, Capability::ReadSources), [".", "src/a.rs"]);

@@ -148,3 +148,12 @@ async fn a_bundle_must_be_the_one_that_was_named() {
         run.reader(&[head], "true").run().await.failed(Retrieval, words);
     }
 }
+
+#[tokio::test]
+async fn the_diff_shows_a_path_of_the_attempt_as_it_was_committed() {
+    let repository = Repository::new();
+    let outcome = repository.run(&[]).writer(&[], "pwd | tee place").run().await.succeeded();
+    let digest = outcome.receipt.change.as_ref().unwrap().diff.as_ref().unwrap().digest;
+    let diff = String::from_utf8(outcome.gateway.stored().blobs[&digest.to_string()].clone()).unwrap();
+    assert!(diff.ends_with(&format!("+{}\n", outcome.stdout()[0])), "{diff}");
+}

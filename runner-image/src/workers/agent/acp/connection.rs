@@ -8,7 +8,7 @@ use rustix::process::Signal;
 use serde_json::{Map, Value, json};
 use tokio::{
     io::AsyncWriteExt as _,
-    process::{ChildStdin, Command},
+    process::ChildStdin,
     time::{sleep, timeout},
 };
 use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
@@ -16,6 +16,7 @@ use tokio_util::{sync::CancellationToken, task::AbortOnDropHandle};
 use super::transcript::Transcript;
 use crate::{
     job::{Job, stopped},
+    policy::Command,
     process::{Exit, Process},
     workers::agent::{
         stage::Stage,
@@ -39,8 +40,8 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub fn open(job: &Arc<Job>, command: &mut Command) -> Result<Self, Failure> {
-        let (process, stdin, stdout) = Process::interactive(command)?;
+    pub async fn open(job: &Arc<Job>, command: &Command) -> Result<Self, Failure> {
+        let (process, stdin, stdout) = Process::interactive(job, command).await?;
         let dismissal = CancellationToken::new();
         let (job, dismissed) = (job.clone(), dismissal.clone());
         let exit = tokio::spawn(async move {
@@ -155,6 +156,8 @@ impl Connection {
 fn refusal(job: &Job, method: &str, error: &Value) -> Failure {
     job.log.write(LogKind::Runner, &error.to_string());
     let class = if error["code"] == AUTHENTICATION_REQUIRED { FailureClass::Permission } else { FailureClass::Logic };
-    let reason = job.scrub(error["message"].as_str().unwrap_or_default());
+    // The protocol's own libraries give any exception the message "Internal error", and put its words beside that.
+    let words = [&error["message"], &error["data"]["details"]].into_iter().filter_map(Value::as_str);
+    let reason = job.scrub(&words.collect::<Vec<_>>().join(": "));
     Failure::new(class, format!("the agent failed at {method}: {reason}"))
 }

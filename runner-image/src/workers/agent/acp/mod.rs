@@ -11,11 +11,10 @@ use remit_api::{
     protocol::{LogKind, Spend},
 };
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use self::connection::Connection;
 use super::{Adapter, foreign, stage::Stage};
-use crate::tools::Served;
+use crate::{json::items, policy::Command, tools::Served};
 
 const VERSION: u64 = 1;
 
@@ -26,7 +25,9 @@ pub struct Acp {
 }
 
 impl Adapter for Acp {
-    const PROGRAM: &str = "acp";
+    const PROGRAM: Option<&str> = None;
+    /// Those of Gemini CLI.
+    const CONFIG_FOLDERS: &[&str] = &[".agents", ".gemini"];
 
     fn stand_ins(permitted: &BTreeSet<Tool>) -> Result<BTreeSet<Tool>, Failure> {
         foreign::stand_ins("an acp agent", permitted)
@@ -37,7 +38,7 @@ impl Adapter for Acp {
         if stage.work.model.provider == Provider::Gemini {
             prepare_gemini_cli(stage, &mut command).await?;
         }
-        Ok(Self { connection: Connection::open(stage.job, &mut command)?, session: None })
+        Ok(Self { connection: Connection::open(stage.job, &command).await?, session: None })
     }
 
     async fn answer(&mut self, stage: &Stage<'_>, prompt: &str) -> Result<String, Failure> {
@@ -52,7 +53,8 @@ impl Adapter for Acp {
         let words = self.connection.transcript.last_words(stage.job);
         let response = serde_json::from_value::<PromptResponse>(outcome?).ok();
         let (class, why) = match response.map(|response| response.stop_reason) {
-            Some(StopReason::EndTurn) => return Ok(words),
+            // Gemini CLI says this too of an answer that was cut short or blocked.
+            Some(StopReason::EndTurn) => return stage.shortfall().map_or(Ok(words), Err),
             Some(StopReason::MaxTokens) => (FailureClass::Budget, "at its limit of tokens"),
             Some(StopReason::MaxTurnRequests) => (FailureClass::Budget, "at its own limit of turns, or in a loop"),
             Some(StopReason::Refusal) => (FailureClass::Logic, "since the model refused"),
@@ -110,10 +112,10 @@ impl Acp {
     /// Sets the session's option of this category, and tells whether it has one with that value.
     async fn choose(&mut self, stage: &Stage<'_>, session: &Value, kind: &str, value: &str) -> Result<bool, Failure> {
         let has_value = |option: &Value| {
-            let mut choices = options(option, "options").flat_map(|group| options(group, "options").chain([group]));
+            let mut choices = items(&option["options"]).flat_map(|group| items(&group["options"]).chain([group]));
             choices.any(|choice| choice["value"] == value)
         };
-        let option = options(session, "configOptions").find(|option| option["category"] == kind && has_value(option));
+        let option = items(&session["configOptions"]).find(|option| option["category"] == kind && has_value(option));
         let Some(option) = option else { return Ok(false) };
         let choice = json!({"sessionId": session["sessionId"], "configId": option["id"], "value": value});
         self.connection.call(stage, "session/set_config_option", choice).await.map(|_| true)
@@ -128,15 +130,13 @@ async fn prepare_gemini_cli(stage: &Stage<'_>, command: &mut Command) -> Result<
         "advanced": {"ignoreLocalEnv": true},
         "privacy": {"usageStatisticsEnabled": false},
         "general": {"enableAutoUpdate": false, "maxAttempts": 3},
+        // By default it kills a command that is silent for five minutes.
+        "tools": {"shell": {"inactivityTimeout": 3600}},
     });
     stage.write_home(".gemini/settings.json", settings.to_string()).await?;
     // It reaches no MCP server from a folder that it does not trust. What is not trusted is in quarantine by now.
     command.env("GEMINI_CLI_TRUST_WORKSPACE", "true").env("GEMINI_CLI_NO_RELAUNCH", "true");
     Ok(())
-}
-
-fn options<'a>(holder: &'a Value, field: &str) -> std::slice::Iter<'a, Value> {
-    holder[field].as_array().map(Vec::as_slice).unwrap_or_default().iter()
 }
 
 /// Whether the role has a tool for which the agent has none of its own.

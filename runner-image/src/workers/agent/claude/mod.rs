@@ -9,7 +9,6 @@ use std::{
 
 use remit_api::{Failure, FailureClass, Tool, Usd, protocol::Spend};
 use serde_json::json;
-use tokio::process::Command;
 use uuid::Uuid;
 
 use self::report::Report;
@@ -19,8 +18,9 @@ use super::{
     stage::{Access, Stage},
     stream,
 };
-use crate::tools::Served;
+use crate::{policy::Command, tools::Served};
 
+const PROGRAM: &str = "claude";
 const CREDENTIALS: &str = ".claude/.credentials.json";
 
 const OWN_TOOLS: [(Tool, &str); 4] = [
@@ -41,6 +41,21 @@ const MODEL_VARIABLES: [&str; 7] = [
     "CLAUDE_CODE_WEB_SEARCH_MODEL",
 ];
 
+/// Each would send its requests another way than the runner chose, and so past the proxy.
+const ROUTING_VARIABLES: [&str; 12] = [
+    "ANTHROPIC_API_KEY",
+    "ANTHROPIC_AUTH_TOKEN",
+    "ANTHROPIC_BASE_URL",
+    "ANTHROPIC_UNIX_SOCKET",
+    "CLAUDE_CODE_OAUTH_TOKEN",
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS",
+    "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD",
+    "CLAUDE_CODE_USE_BEDROCK",
+    "CLAUDE_CODE_USE_FOUNDRY",
+    "CLAUDE_CODE_USE_GATEWAY",
+    "CLAUDE_CODE_USE_MANTLE",
+    "CLAUDE_CODE_USE_VERTEX",
+];
 const VARIABLES: [(&str, &str); 13] = [
     ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
     ("DISABLE_AUTOUPDATER", "1"),
@@ -73,7 +88,8 @@ pub struct Claude {
 }
 
 impl Adapter for Claude {
-    const PROGRAM: &str = "claude";
+    const PROGRAM: Option<&str> = Some(PROGRAM);
+    const CONFIG_FOLDERS: &[&str] = &[".claude", ".claude-plugin"];
 
     fn stand_ins(_: &BTreeSet<Tool>) -> Result<BTreeSet<Tool>, Failure> {
         // Its own WebFetch asks Anthropic about each host, and gives a summary in place of the page.
@@ -107,7 +123,7 @@ impl Adapter for Claude {
         let mut command = self.command(stage);
         self.connect(&mut command, stage)?;
         let mut report = Report::default();
-        let exit = stream::follow(stage, &mut command, prompt, |message| report.hear(stage.job, message)).await;
+        let exit = stream::follow(stage, &command, prompt, |message| report.hear(stage.job, message)).await;
         self.turns += report.turns().max(1);
         self.used = report.spend();
         report.answer(&exit?)
@@ -156,11 +172,13 @@ impl Claude {
     }
 
     fn connect(&self, command: &mut Command, stage: &Stage<'_>) -> Result<(), Failure> {
-        for name in ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"] {
+        for name in ROUTING_VARIABLES {
             command.env_remove(name);
         }
         if let Access::Metered(proxy) = &stage.access {
             command.env("ANTHROPIC_BASE_URL", proxy.base_url()).env("ANTHROPIC_API_KEY", proxy.token());
+            // Otherwise a trusted repository's settings could set those variables again.
+            command.env("CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST", "1");
             return Ok(());
         }
         // Its own limits are all there is, and they count one run only.

@@ -6,13 +6,12 @@ use remit_api::{Failure, FailureClass, Usd, protocol::Spend};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::Claude;
+use super::PROGRAM;
 use crate::{
     job::Job,
     process::Exit,
     tools::Served,
     workers::agent::{
-        Adapter as _,
         event::{Event, text_of},
         login::refused,
         stream::unfinished,
@@ -22,18 +21,30 @@ use crate::{
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Message {
-    System {
-        #[serde(default)]
-        mcp_servers: Vec<Server>,
-        error: Option<String>,
-    },
-    #[serde(alias = "user")]
+    System(Notice),
     Assistant {
+        message: Content,
+    },
+    /// The results of tools, or words that Claude Code puts in the user's mouth.
+    User {
         message: Content,
         #[serde(default)]
         tool_use_result: Value,
     },
     Result(Ending),
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "subtype", rename_all = "snake_case")]
+pub enum Notice {
+    Init {
+        mcp_servers: Vec<Server>,
+    },
+    ApiRetry {
+        error: String,
+    },
     #[serde(other)]
     Other,
 }
@@ -45,13 +56,15 @@ pub struct Server {
 }
 
 #[derive(Deserialize)]
-pub struct Content {
-    content: Vec<Block>,
+#[serde(untagged)]
+pub enum Content {
+    Blocks { content: Vec<Block> },
+    Text {},
 }
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Block {
+pub enum Block {
     Thinking {
         thinking: String,
     },
@@ -76,6 +89,8 @@ enum Block {
 
 #[derive(Deserialize)]
 pub struct Ending {
+    #[serde(default)]
+    subtype: String,
     is_error: bool,
     terminal_reason: Option<String>,
     api_error_status: Option<u16>,
@@ -102,22 +117,27 @@ pub struct Report {
 impl Report {
     pub fn hear(&mut self, job: &Job, message: Message) {
         match message {
-            Message::System { mcp_servers, error } => {
-                for Server { name, .. } in mcp_servers.iter().filter(|server| server.status == "failed") {
-                    Event::Notice(&format!("cannot reach the MCP server {name}")).record(job);
+            Message::System(Notice::Init { mcp_servers }) => {
+                for Server { name, status } in mcp_servers.iter().filter(|server| server.is_out_of_reach()) {
+                    Event::Notice(&format!("cannot reach the MCP server {name}: {status}")).record(job);
                     self.lacks_tools |= name == Served::NAME;
                 }
-                if let Some(error) = error {
-                    Event::Notice(&format!("a request failed: {error}")).record(job);
+            }
+            Message::System(Notice::ApiRetry { error }) => {
+                Event::Notice(&format!("a request failed: {error}")).record(job);
+            }
+            Message::Assistant { message: Content::Blocks { content } } => {
+                for block in content {
+                    self.hear_block(job, block, &Value::Null);
                 }
             }
-            Message::Assistant { message, tool_use_result } => {
-                for block in message.content {
+            Message::User { message: Content::Blocks { content }, tool_use_result } => {
+                for block in content.into_iter().filter(|block| matches!(block, Block::ToolResult { .. })) {
                     self.hear_block(job, block, &tool_use_result);
                 }
             }
             Message::Result(ending) => self.ending = Some(ending),
-            Message::Other => {}
+            _ => {}
         }
     }
 
@@ -151,20 +171,25 @@ impl Report {
         const COUNTS: [&str; 4] = ["inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens"];
         let Some(ending) = &self.ending else { return Spend::default() };
         let counts = ending.model_usage.values().flat_map(|usage| COUNTS.map(|name| usage.get(name)?.as_u64()));
+        let tokens = counts.flatten().fold(0, u64::saturating_add);
+        // After a crash, its counts are zero whatever it used.
+        if tokens == 0 && ending.subtype == "error_during_execution" {
+            return Spend::default();
+        }
         let cost_usd = ending.total_cost_usd.map(|dollars| Usd::from_micros((dollars * 1e6).round() as u64));
-        Spend { tokens: Some(counts.flatten().fold(0, u64::saturating_add)), cost_usd, reported: true }
+        Spend { tokens: Some(tokens), cost_usd, reported: true }
     }
 
     pub fn answer(self, exit: &Exit) -> Result<String, Failure> {
         match self.ending {
-            Some(ending) if ending.is_error => Err(ending.failure()),
+            Some(ending) if !ending.is_success() => Err(ending.failure()),
             _ if self.lacks_tools => {
                 Err(Failure::new(FailureClass::Environment, "claude could not reach the role's tools"))
             }
             Some(Ending { structured_output, result, .. }) if exit.status.success() => {
                 Ok(structured_output.map(|object| object.to_string()).or(result).unwrap_or_default())
             }
-            _ => Err(unfinished(Claude::PROGRAM, exit)),
+            _ => Err(unfinished(PROGRAM, exit)),
         }
     }
 }
@@ -181,17 +206,37 @@ fn evidence<'a>(tool: &str, path: Option<&'a str>, details: &'a Value) -> Option
     }
 }
 
+impl Server {
+    fn is_out_of_reach(&self) -> bool {
+        !matches!(self.status.as_str(), "connected" | "pending")
+    }
+}
+
 impl Ending {
+    /// It sees no error when a hook or an interrupt stops it halfway. A `Stop` hook runs only once the work is done.
+    fn is_success(&self) -> bool {
+        !self.is_error && matches!(self.terminal_reason.as_deref(), None | Some("completed" | "stop_hook_prevented"))
+    }
+
     fn failure(self) -> Failure {
         let said = self.result.unwrap_or_else(|| self.errors.join("; "));
         let (class, message) = match (self.terminal_reason.as_deref(), self.api_error_status) {
-            (_, Some(status)) => return refused(Claude::PROGRAM, status),
+            (_, Some(status)) => return refused(PROGRAM, status),
             (Some("max_turns"), _) => (FailureClass::Budget, "claude has used all of its turns".to_owned()),
             (Some("budget_exhausted"), _) => (FailureClass::Budget, "claude has used all of its dollars".to_owned()),
             (Some("structured_output_retry_exhausted"), _) => {
                 (FailureClass::Contract, format!("no answer of claude fits the contract: {said}"))
             }
             (Some("api_error"), _) => (FailureClass::Environment, format!("claude got no answer: {said}")),
+            (Some("blocking_limit" | "prompt_too_long" | "rapid_refill_breaker"), _) => {
+                (FailureClass::Budget, "claude has filled the model's context".to_owned())
+            }
+            (Some("five_hour_line_reached"), _) => {
+                (FailureClass::Environment, "claude has reached its plan's limit for now".to_owned())
+            }
+            (Some(reason), _) if !self.is_error => {
+                (FailureClass::Logic, format!("claude stopped before it finished its work: {reason}"))
+            }
             _ => (FailureClass::Logic, format!("claude failed: {said}")),
         };
         Failure::new(class, message)

@@ -11,7 +11,6 @@ use std::{
 
 use remit_api::{Failure, FailureClass, Tool, protocol::Spend};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use self::report::Report;
 use super::{
@@ -20,8 +19,12 @@ use super::{
     stage::{Access, Stage},
     stream,
 };
-use crate::job::{OrEnvironment as _, blocking};
+use crate::{
+    job::{OrEnvironment as _, blocking},
+    policy::Command,
+};
 
+const PROGRAM: &str = "codex";
 const HOME: &str = ".codex";
 const CREDENTIALS: &str = ".codex/auth.json";
 /// The variables with the tokens of the runner's own two servers.
@@ -35,7 +38,8 @@ pub struct Codex {
 }
 
 impl Adapter for Codex {
-    const PROGRAM: &str = "codex";
+    const PROGRAM: Option<&str> = Some(PROGRAM);
+    const CONFIG_FOLDERS: &[&str] = &[".agents", ".codex", ".codex-plugin"];
 
     fn stand_ins(permitted: &BTreeSet<Tool>) -> Result<BTreeSet<Tool>, Failure> {
         match (permitted.contains(&Tool::Shell), permitted.contains(&Tool::Read)) {
@@ -84,7 +88,7 @@ impl Adapter for Codex {
         command.args(self.thread.iter().flat_map(|thread| ["resume", thread])).arg("-");
 
         let mut report = Report::default();
-        let exit = stream::follow(stage, &mut command, prompt, |message| report.hear(stage.job, message)).await?;
+        let exit = stream::follow(stage, &command, prompt, |message| report.hear(stage.job, message)).await?;
         self.thread = report.thread.take();
         report.answer(&exit)
     }

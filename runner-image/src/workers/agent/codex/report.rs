@@ -4,12 +4,11 @@ use remit_api::{Failure, FailureClass};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Codex;
+use super::PROGRAM;
 use crate::{
     job::Job,
     process::Exit,
     workers::agent::{
-        Adapter as _,
         event::{Event, text_of},
         login::refused,
         stream::unfinished,
@@ -109,7 +108,7 @@ impl Report {
         match self.ending {
             Some(Ok(())) if exit.status.success() => Ok(self.last_words),
             Some(Err(Problem { message })) => Err(failure(&message)),
-            _ => Err(unfinished(Codex::PROGRAM, exit)),
+            _ => Err(unfinished(PROGRAM, exit)),
         }
     }
 }
@@ -157,20 +156,53 @@ fn paths(changes: &[Change]) -> Vec<&str> {
 
 /// Codex tells of a failure only in words.
 fn failure(message: &str) -> Failure {
-    const SIGNS: [(&str, FailureClass); 7] = [
-        ("budget", FailureClass::Budget),
-        ("quota exceeded", FailureClass::Permission),
+    // The first that fits counts.
+    const SIGNS: [(&str, FailureClass); 18] = [
+        ("budget reached", FailureClass::Budget),
+        ("budget exhausted", FailureClass::Budget),
+        ("ran out of room", FailureClass::Budget),
+        ("reason: content_filter", FailureClass::Logic),
         ("usage limit", FailureClass::Environment),
+        ("quota exceeded", FailureClass::Permission),
+        ("out of credits", FailureClass::Permission),
+        ("spend cap", FailureClass::Permission),
+        ("upgrade to plus", FailureClass::Permission),
+        ("could not be refreshed", FailureClass::Permission),
         ("high demand", FailureClass::Environment),
         ("at capacity", FailureClass::Environment),
+        ("capacity is unavailable", FailureClass::Environment),
         ("disconnected", FailureClass::Environment),
+        ("connection failed", FailureClass::Environment),
         ("error sending request", FailureClass::Environment),
+        ("reading the server response", FailureClass::Environment),
+        ("request timed out", FailureClass::Environment),
     ];
     let after = |words: &str| message.split_once(words)?.1.get(..3)?.parse().ok();
     if let Some(status) = after("unexpected status ").or_else(|| after("last status: ")) {
-        return refused(Codex::PROGRAM, status);
+        return refused(PROGRAM, status);
     }
     let lower = message.to_lowercase();
     let class = SIGNS.iter().find(|(sign, _)| lower.contains(sign)).map_or(FailureClass::Logic, |(_, class)| *class);
     Failure::new(class, format!("codex failed: {message}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use remit_api::FailureClass::{Budget, Environment, Logic, Permission};
+
+    #[test]
+    fn a_failure_is_classed_by_its_words() {
+        for (message, class) in [
+            ("Codex ran out of room in the model's context window.", Budget),
+            ("Invalid value for 'thinking budget'", Logic),
+            ("stream disconnected before completion: Incomplete response returned, reason: content_filter", Logic),
+            ("stream disconnected before completion: connection reset", Environment),
+            ("You've hit your usage limit. Upgrade to Plus to continue using Codex", Environment),
+            ("To use Codex with your ChatGPT plan, upgrade to Plus", Permission),
+            ("Your workspace is out of credits.", Permission),
+            ("exceeded retry limit, last status: 503 Service Unavailable", Environment),
+        ] {
+            assert_eq!(super::failure(message).class, class, "{message}");
+        }
+    }
 }

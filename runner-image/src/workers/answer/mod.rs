@@ -1,12 +1,14 @@
 //! How a contract is put to a model or an agent, and how its answer becomes outputs.
 
+mod shape;
+
 use std::{fmt::Write as _, io, path::Path};
 
 use remit_api::{Contract, Failure, FailureClass, Output, OutputKind};
 use serde_json::{Map, Value, json};
 use tokio::{fs, io::AsyncWriteExt as _};
 
-use super::shape::{Field, Record, Simplifier};
+use self::shape::{Field, Record, Simplifier};
 use crate::{
     artifacts::{Delivery, VERDICT},
     job::{Job, OrEnvironment as _, entry},
