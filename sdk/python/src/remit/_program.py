@@ -20,7 +20,7 @@ class Program:
 
     name: str
     version: str
-    body: Body
+    _body: Body
 
 
 def program(*, name: str, version: str) -> Callable[[Body], Program]:
@@ -40,7 +40,7 @@ def program(*, name: str, version: str) -> Callable[[Body], Program]:
 
 async def activate(program: Program, replay: Replay) -> Step:
     try:
-        return await replay.drive(_run(program.body, replay))
+        return await replay.drive(_run(program._body, replay))
     except (Exception, asyncio.CancelledError) as error:
         cause = _first_of(error)
         if not isinstance(cause, Failure):

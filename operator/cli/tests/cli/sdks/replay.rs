@@ -13,6 +13,7 @@ in_each_language!(
     mistakes_are_named,
     a_file_is_read_by_its_path_and_handed_on_by_its_reference,
     listen_ends_as_the_daemon_does,
+    a_memo_of_the_first_release_is_read_whichever_sdk_wrote_it,
 );
 
 fn work(input: Value) -> Value {
@@ -130,4 +131,20 @@ fn listen_ends_as_the_daemon_does(language: Language) {
     std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_remit"), sandbox.path("bin/remit")).unwrap();
     let alone = sandbox.remit("runner run");
     listen().exits(alone.0.status.code().unwrap()).says(&alone.says("pair").text());
+}
+
+/// Each was written as `clerk` first waited: it had read three rows, and had failed to read a second file.
+fn a_memo_of_the_first_release_is_read_whichever_sdk_wrote_it(language: Language) {
+    let sandbox = Sandbox::new();
+    // Work that ran again would find no rows, and would find this.
+    sandbox.write("rows.late", "too late");
+    let review = json!({"kind": "approval", "node": "review", "input": {"count": 3}});
+    let mut approved = result(0, json!({}));
+    approved["decision"] = json!({"action": "Approve", "by": "reviewer", "comment": ""});
+    for memo in [include_str!("fixtures/v1/typescript-memo.json"), include_str!("fixtures/v1/python-memo.json")] {
+        sandbox.write("memo", memo);
+        let fields = json!({"input": {"file": "rows"}, "calls": [review], "results": [approved], "memo": "memo"});
+        let outputs = json!({"last": "crème 🍮", "missing": null});
+        assert_eq!(step(&sandbox, language, "clerk", &fields), json!({"result": {"outputs": outputs}}));
+    }
 }
