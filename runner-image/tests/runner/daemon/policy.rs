@@ -30,7 +30,7 @@ async fn a_new_pairing_grants_little_and_an_edit_counts_at_once() {
         gateway.run(&trial).await.failed(Permission, cause);
     }
 
-    machine.write_policy(&format!("{SHELL}publsh: true"));
+    machine.write_policy(&format!("{SHELL}efects: true"));
     let claim = gateway.hears(|claim| claim.machine.capacity == 0).await;
     assert_eq!((claim.key, claim.machine.grants), (None, Grants::default()));
 }
@@ -42,7 +42,7 @@ async fn a_faulty_policy_is_named_with_its_field_and_cause() {
     for (text, cause) in [
         ("", "version: it is missing"),
         ("version: 2\nnovelty: true", "version: it is 2"),
-        ("version: 1\npublsh: true", "line 2: publsh: unknown field `publsh`; did you mean \"publish\"?"),
+        ("version: 1\nefects: true", "line 2: efects: unknown field `efects`; did you mean \"effects\"?"),
         ("---\n---\nverison: 1", "line 3: verison: unknown field `verison`; did you mean \"version\"?"),
         ("version: 1\nworkers: [claude_code]", "line 2: workers[0]: unknown value `claude_code`; did you mean"),
         ("version: 1\n---\nlogin: true", "it has more than one document"),
