@@ -32,10 +32,12 @@ pub async fn run(job: &Arc<Job>, work: &CommandWork, gateway: &impl Gateway, spe
     command.args(arguments).envs(job.secrets.variables(&work.env));
     hand_over(&mut command, job, &input).await.or_environment("write the command's input")?;
 
-    let process = Process::spawn(job, &command).await?;
-    // A program that has run may have called a model by itself, and nobody knows at what cost.
-    *spend = Spend::default();
-    let exit = process.wait(job, [LogKind::Stdout, LogKind::Stderr]).await;
+    let process = Process::spawn(job, &command).await;
+    if process.is_ok() || job.halt.is_cancelled() {
+        // A program that has run may have called a model by itself, and nobody knows at what cost.
+        *spend = Spend::default();
+    }
+    let exit = process?.wait(job, [LogKind::Stdout, LogKind::Stderr]).await;
     judge(work, &exit?)
 }
 

@@ -43,8 +43,8 @@ pub async fn measure(bench: &Bench) -> Result<Vec<Row>> {
     let case = |what: &str| format!("{finished} finished runs and {gates} at gates: {what}");
     Ok(vec![
         Row::new(case(&format!("idle for {idle:?}")), Figure::new("writes", [writes])).target(Target::AtMost(0.0)),
-        Row::new(case("a step"), crowded.0).against("with none", alone.0),
-        Row::new(case("a step, net of drift"), crowded.1).against("with none", alone.1).target(Target::AtMost(1.1)),
+        Row::new(case("a step"), crowded.0).against("with none", alone.0).target(Target::AtMost(1.1)),
+        Row::new(case("a step, by Temporal's"), crowded.1).against("with none", alone.1),
         memory::row(case("operator's memory"), resident, 100.0),
     ])
 }

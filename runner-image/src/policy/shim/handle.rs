@@ -78,7 +78,8 @@ impl Shim {
         }
         let ending = match self.line.receive().await {
             Some(Report::Ended { status, is_clear }) => Ending { status: ExitStatus::from_raw(status), is_clear },
-            _ => Ending { status: killed(), is_clear: false },
+            // The shim has died, as of a signal that the program sent to its whole group.
+            _ => Ending { status: self.child.wait().await.unwrap_or_else(|_| killed()), is_clear: false },
         };
         self.ending.insert(ending).status
     }

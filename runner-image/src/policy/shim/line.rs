@@ -31,7 +31,7 @@ use tokio::{
 pub enum Report {
     Started,
     Refused(Failure),
-    /// The program has ended with this wait status. The shim is clear if nothing that the program started is left.
+    /// The program has ended with this wait status. The shim is clear if the program has left no process and no trace.
     Ended {
         status: i32,
         is_clear: bool,

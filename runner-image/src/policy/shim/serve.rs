@@ -1,12 +1,12 @@
 //! The shim's own side: one program after another, for as long as the runner sends them.
 
 use std::{
-    env, io,
+    env, fs, io,
     os::{fd::AsFd as _, unix::process::ExitStatusExt as _},
     process::ExitCode,
 };
 
-use rustix::process::{Signal, getpid, kill_process_group};
+use rustix::process::{Signal, getpid, getpriority_process, kill_process_group};
 
 use super::{
     Command, SUBCOMMAND,
@@ -31,6 +31,7 @@ pub fn confine_if_asked() -> Option<ExitCode> {
 
 async fn serve() -> io::Result<()> {
     tree::take_charge()?;
+    let at_first = heritage();
     let mut line = Line::new(io::stdin().as_fd().try_clone_to_owned()?.into())?;
     while let Some(streams) = line.receive_streams().await
         && let Some(command) = line.receive::<Command>().await
@@ -42,11 +43,16 @@ async fn serve() -> io::Result<()> {
                 // If the runner has gone, the line is closed, and the keeper ends the program.
                 line.send(&Report::Started).await.ok();
                 let status = keeper.keep(&program, line.closed()).await;
-                Report::Ended { status: status.into_raw(), is_clear: tree::kill_all() }
+                Report::Ended { status: status.into_raw(), is_clear: tree::kill_all() && heritage() == at_first }
             }
             Err(failure) => Report::Refused(failure),
         };
         line.send(&report).await.ok();
     }
     Ok(())
+}
+
+/// What the next program would inherit, and this one may have changed, as with `renice` on its group.
+fn heritage() -> impl PartialEq {
+    (getpriority_process(None).ok(), fs::read("/proc/self/limits").ok())
 }

@@ -2,10 +2,10 @@
 
 use std::process::Command;
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, getpgid, kill_process, setpriority_pgrp};
 use serde_json::json;
 
-use super::{DATA, Machine};
+use super::{DATA, Machine, gated};
 use crate::support::{Trial, until_ended};
 
 #[tokio::test]
@@ -29,6 +29,18 @@ async fn nothing_of_one_program_reaches_the_next() {
     assert_eq!(second[1..3], ["[]", "shut"]);
     let unshimmed = Command::new("ls").arg("/proc/self/fd").env("LC_ALL", "C").output().unwrap().stdout;
     assert_eq!(second[3..], String::from_utf8(unshimmed).unwrap().lines().collect::<Vec<_>>());
+}
+
+#[tokio::test]
+async fn a_shim_whose_priority_has_changed_is_not_used_again() {
+    let machine = Machine::paired(DATA).await;
+    let (gateway, _daemon, trial) = (&machine.gateway, machine.start(), gated("echo $PPID"));
+    gateway.offer(&trial);
+    let group = getpgid(Pid::from_raw(trial.gateway.first_line().await.parse().unwrap())).unwrap();
+    setpriority_pgrp(Some(group), 19).unwrap();
+    machine.open_gate();
+    let first = gateway.outcome(&trial).await.succeeded().stdout();
+    assert_ne!(gateway.run(&Trial::shell("echo $PPID")).await.succeeded().stdout()[0], first[1]);
 }
 
 #[tokio::test]

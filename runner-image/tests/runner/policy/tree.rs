@@ -50,6 +50,7 @@ async fn an_attempt_that_is_dropped_takes_its_tree_along() {
 async fn a_program_that_kills_its_shim_takes_its_group_along() {
     let outcome = Trial::shell("sleep 600 & echo $!; kill -KILL $PPID; wait").run().await;
     until_ended(&outcome.failed(Environment, "died of signal 9").stdout()[0]).await;
+    Trial::shell("kill -ALRM 0").run().await.failed(Logic, "died of signal 14");
 }
 
 #[tokio::test]
