@@ -88,7 +88,8 @@ test("the list of runs is paged and filtered, and follows their changes", async 
   );
   const page = await as("eve", "/runs?workflow=many");
   await page.getByLabel("Phase").selectOption("Waiting for a person");
-  await page.waitForURL(/phase=/);
+  // The address changes before the page does, and a click in between lands on a button that has just been disabled.
+  await expect(page.getByLabel("Phase")).toHaveValue("AwaitingApproval,DeadLettered");
   await expect(page.getByText("1 to 50 of 52")).toBeVisible();
   await button(page, "Older runs").click();
   await expect(page.getByRole("link", { name: /^many-/ })).toHaveText(["many-11", "many-10"]);
