@@ -12,7 +12,7 @@ spec:
         build: &built {outputs: {summary: Prices are rounded.}, costUsd: "0.80"}
         test: [{failure: {class: Tests}}, {}]
         test:repair: {outputs: {answer: A half is now rounded up.}, costUsd: "0.30"}
-        push: {outputs: {branch: remit/fix, commit: 5f2c}}
+        push: {outputs: {branch: change/fix, commit: 5f2c}}
       decisions: [{node: review, action: Approve}]
       expect:
         phase: Succeeded

@@ -94,7 +94,7 @@ export const templates: Template[] = [
     about: "Publishes the run's commits.",
     kind: "effect",
     name: "propose",
-    settings: { pullRequest: { branchFrom: '"remit/" + run.name', title: "Changes by Remit" } },
+    settings: { pullRequest: { branchFrom: '"change/" + run.name', title: "Changes by Remit" } },
   },
 ];
 
