@@ -9,7 +9,7 @@ COPY . .
 RUN --mount=type=cache,id=remit-registry,target=/usr/local/cargo/registry,sharing=locked \
     --mount=type=cache,id=remit-target,target=/src/target,sharing=locked \
     target="$(rustc --print host-tuple)" \
-    && RUSTFLAGS="-C target-feature=+crt-static" \
+    && RUSTFLAGS="-C target-feature=+crt-static -C link-arg=-Wl,-z,pack-relative-relocs" \
        cargo build --release --locked --target "$target" --workspace --bin remit-operator \
     && install -D "target/$target/release/remit-operator" /out/remit-operator
 
