@@ -4,8 +4,9 @@
 //! [`WorkflowRun`], [`RunnerBinding`] and [`Decision`]. [`protocol`] is for writing a Runner, and [`receipt`] and
 //! [`signing`] for checking what one did.
 //!
-//! No item that these pages show is renamed or removed. A minor release may add fields and variants, and move to a
-//! newer `kube`, `k8s-openapi` or `jiff`. Hidden items are for Remit's own crates, and may change in any release.
+//! No item that these pages show is renamed or removed. Treat the types as non-exhaustive: a minor release may add
+//! fields and variants, and move to a newer `kube`, `k8s-openapi` or `jiff`. Hidden items are for Remit's own crates,
+//! and may change in any release.
 //!
 //! A comment on a resource's field is also its `kubectl explain` text, so it speaks to users.
 
