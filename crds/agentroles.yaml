@@ -1021,7 +1021,7 @@ spec:
                         description: A time at which a trigger started nothing.
                         properties:
                           message:
-                            description: The same, in words.
+                            description: The `reason`, in words.
                             type: string
                           reason:
                             description: Why not.

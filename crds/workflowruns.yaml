@@ -538,7 +538,7 @@ spec:
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
               message:
-                description: The same, in words.
+                description: The `reason`, in words.
                 nullable: true
                 type: string
               nodes:
@@ -881,7 +881,7 @@ spec:
                           description: The pool's fallback.
                           type: string
                         message:
-                          description: The same, in words.
+                          description: The `basis`, in words.
                           type: string
                         shadow:
                           description: The candidate that the policy would have chosen, if too few results counted too.
@@ -972,7 +972,7 @@ spec:
                           nullable: true
                           type: string
                         message:
-                          description: The same, in words.
+                          description: The `reason`, in words.
                           type: string
                         reason:
                           description: What it waits for.

@@ -2490,9 +2490,9 @@ spec:
                   trialPercent:
                     description: >-
                       The share of first attempts that goes to the least tried candidate, so that it
-                      gathers results. Default 0, at most 50.
+                      gathers results. Default 0.
                     format: int64
-                    maximum: 255.0
+                    maximum: 50.0
                     minimum: 0.0
                     nullable: true
                     type: integer
@@ -2911,7 +2911,7 @@ spec:
                         description: A time at which a trigger started nothing.
                         properties:
                           message:
-                            description: The same, in words.
+                            description: The `reason`, in words.
                             type: string
                           reason:
                             description: Why not.

@@ -1149,7 +1149,7 @@ spec:
                         description: A time at which a trigger started nothing.
                         properties:
                           message:
-                            description: The same, in words.
+                            description: The `reason`, in words.
                             type: string
                           reason:
                             description: Why not.
@@ -2599,7 +2599,7 @@ spec:
                 pattern: ^sha256:[0-9a-f]{64}$
                 type: string
               message:
-                description: The same, in words.
+                description: The `reason`, in words.
                 nullable: true
                 type: string
               nodes:
@@ -2952,7 +2952,7 @@ spec:
                           description: The pool's fallback.
                           type: string
                         message:
-                          description: The same, in words.
+                          description: The `basis`, in words.
                           type: string
                         shadow:
                           description: The candidate that the policy would have chosen,
@@ -3045,7 +3045,7 @@ spec:
                           nullable: true
                           type: string
                         message:
-                          description: The same, in words.
+                          description: The `reason`, in words.
                           type: string
                         reason:
                           description: What it waits for.
@@ -5981,10 +5981,9 @@ spec:
                     type: object
                   trialPercent:
                     description: The share of first attempts that goes to the least
-                      tried candidate, so that it gathers results. Default 0, at most
-                      50.
+                      tried candidate, so that it gathers results. Default 0.
                     format: int64
-                    maximum: 255
+                    maximum: 50
                     minimum: 0
                     nullable: true
                     type: integer
@@ -6413,7 +6412,7 @@ spec:
                         description: A time at which a trigger started nothing.
                         properties:
                           message:
-                            description: The same, in words.
+                            description: The `reason`, in words.
                             type: string
                           reason:
                             description: Why not.

@@ -41,10 +41,10 @@ impl Secrets {
         if let Err(error) = &self.searches {
             return Err(Failure::new(FailureClass::Logic, format!("the secrets are too large to redact: {error}")));
         }
-        match assignment.secrets().into_iter().find(|secret| !secret.optional && self.get(secret).is_none()) {
-            Some(secret) => Err(Failure::new(FailureClass::Permission, format!("{} is missing", describe(secret)))),
-            None => Ok(()),
-        }
+        let missing = assignment.secrets().into_iter().find(|secret| !secret.optional && self.get(secret).is_none());
+        let Some(secret) = missing else { return Ok(()) };
+        let remedy = format!("With no cluster, set the variable {}, or name a file with that Secret", secret.key);
+        Err(Failure::new(FailureClass::Permission, format!("{} is missing. {remedy}", describe(secret))))
     }
 
     pub fn get(&self, secret: &SecretKeyRef) -> Option<&str> {

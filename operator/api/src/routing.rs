@@ -17,7 +17,8 @@ pub struct Routing {
     pub snapshot: Option<Snapshot>,
     /// How long the snapshot, and each of the namespace's results, counts. Default 90d.
     pub max_age: Option<Duration>,
-    /// The share of first attempts that goes to the least tried candidate, so that it gathers results. Default 0, at most 50.
+    /// The share of first attempts that goes to the least tried candidate, so that it gathers results. Default 0.
+    #[schemars(range(max = 50))]
     pub trial_percent: Option<u8>,
 }
 
@@ -54,7 +55,7 @@ pub struct Route {
     pub candidate: Option<String>,
     /// What decided.
     pub basis: RouteBasis,
-    /// The same, in words.
+    /// The `basis`, in words.
     pub message: String,
     /// The pool's fallback.
     pub fallback: String,

@@ -123,7 +123,7 @@ pub enum WaitReason {
 pub struct Waiting {
     /// What it waits for.
     pub reason: WaitReason,
-    /// The same, in words.
+    /// The `reason`, in words.
     pub message: String,
     /// When the wait ends by itself.
     pub deadline: Option<Timestamp>,
@@ -146,7 +146,7 @@ pub struct WorkflowRunStatus {
     pub phase: Phase,
     /// Why it failed or does not move.
     pub reason: Option<RunReason>,
-    /// The same, in words.
+    /// The `reason`, in words.
     pub message: Option<String>,
     /// Finished top-level nodes, out of all.
     pub progress: Option<String>,

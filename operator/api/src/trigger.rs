@@ -164,7 +164,7 @@ pub struct Skip {
     pub time: Timestamp,
     /// Why not.
     pub reason: SkipCause,
-    /// The same, in words.
+    /// The `reason`, in words.
     pub message: String,
 }
 

@@ -71,6 +71,10 @@ pub async fn examine_machine() -> Vec<Finding> {
             "use Linux 6.7 or later with Landlock on",
         ),
     }
+    if survey.agents.is_empty() && survey.broken.is_empty() {
+        let sought = programs().map(|(_, program)| program).collect::<Vec<_>>().join(", ");
+        report.doubt("agents", format!("none of {sought} is on PATH"), "install one, if a role has it as its worker");
+    }
     report.programs(&survey).await;
     report.0
 }

@@ -14,7 +14,7 @@ use crate::{Exit, manifest::Manifests, ui};
 
 #[derive(clap::Args)]
 pub struct Graph {
-    /// Manifests, folders of them, or - for standard input
+    /// Manifests, folders of them, or - for standard input; presets/NAME is built in, unless that path exists
     #[arg(required = true, value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
     /// The workflow [default: the only one that is no other's subworkflow]
@@ -34,7 +34,7 @@ enum Notation {
 
 impl Graph {
     pub fn execute(self) -> Result<Exit> {
-        let manifests = Manifests::load(&self.paths)?;
+        let manifests = Manifests::load_with_presets(&self.paths)?;
         let library = &manifests.library;
         ensure!(!library.workflows.is_empty(), "these files have no Workflow of remit.dev/v1alpha1");
         let name = self.workflow.map_or_else(|| start::default_workflow(library), Ok)?;

@@ -7,7 +7,7 @@ use crate::{Exit, local::Home, manifest::Manifests, ui};
 
 #[derive(clap::Args)]
 pub struct Lint {
-    /// Manifests, folders of them, or - for standard input
+    /// Manifests, folders of them, or - for standard input; presets/NAME is built in, unless that path exists
     #[arg(required = true, value_name = "FILE|DIR")]
     paths: Vec<PathBuf>,
 }
@@ -15,7 +15,7 @@ pub struct Lint {
 impl Lint {
     pub fn execute(self) -> Result<Exit> {
         let limits = Home::locate()?.settings()?.limits;
-        let manifests = Manifests::load(&self.paths)?;
+        let manifests = Manifests::load_with_presets(&self.paths)?;
         let library = &manifests.library;
         let counts = [
             (library.workflows.len(), "workflow"),

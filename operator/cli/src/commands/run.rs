@@ -2,7 +2,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use remit_api::WorkflowRun;
-use remit_catalog::Preset;
 
 use super::{
     drive::drive,
@@ -38,7 +37,7 @@ impl Run {
         let readers = self.paths.iter().chain(&self.start.input_file).filter(|path| *path == Path::new("-"));
         ensure!(readers.count() <= 1, "standard input can be read only once");
         let home = Home::locate()?;
-        let mut manifests = self.load()?;
+        let mut manifests = Manifests::load_with_presets(&self.paths)?;
         manifests.input = self.start.read_input()?;
         let (run, document) = self.choose(&manifests)?;
         let run = self.start.apply(run, manifests.input.as_ref())?;
@@ -48,21 +47,6 @@ impl Run {
         let sources = self.paths.iter().map(lasting).collect::<Option<_>>().unwrap_or_default();
         let run = drive(local::launch(&home, run, manifests, sources, local::current_folder()?).await?).await?;
         report::conclude(&Site::Local(home), &run, self.output.format).await
-    }
-
-    fn load(&self) -> Result<Manifests> {
-        let (mut files, mut presets) = (Vec::new(), Vec::new());
-        for path in &self.paths {
-            match path.strip_prefix("presets") {
-                Ok(name) if !path.exists() => presets.push(Preset::named(&name.to_string_lossy())?),
-                _ => files.push(path.clone()),
-            }
-        }
-        let mut manifests = Manifests::load(&files)?;
-        for preset in presets {
-            manifests.add_preset(preset)?;
-        }
-        Ok(manifests)
     }
 
     fn choose<'a>(&self, manifests: &'a Manifests) -> Result<(WorkflowRun, Option<&'a Document>)> {

@@ -34,12 +34,12 @@ pub struct Home(PathBuf);
 #[serde(default)]
 struct Config {
     prices: BTreeMap<String, Price>,
-    limits: ConfigLimits,
+    envelope: EnvelopeLimits,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct ConfigLimits {
+struct EnvelopeLimits {
     defaults: Envelope,
     ceilings: Envelope,
 }
@@ -94,8 +94,8 @@ impl Home {
     pub fn settings(&self) -> Result<Settings> {
         let path = self.0.join("config.yaml");
         let document = if path.exists() { Document::read_one(&path)? } else { None };
-        let Config { prices, limits } = document.map(|document| document.decode()).transpose()?.unwrap_or_default();
-        Ok(Settings { prices, limits: Limits { defaults: limits.defaults, ceilings: limits.ceilings } })
+        let Config { prices, envelope } = document.map(|document| document.decode()).transpose()?.unwrap_or_default();
+        Ok(Settings { prices, limits: Limits { defaults: envelope.defaults, ceilings: envelope.ceilings } })
     }
 
     pub fn store(&self) -> Result<Store> {

@@ -125,7 +125,8 @@ fn secrets_come_from_documents_or_the_environment_and_are_never_kept() {
 
     sandbox.remit("run flow.yaml secret.yaml --name without").exits(3);
     sandbox.remit("approve without --local").exits(0);
-    sandbox.remit("resume without").exits(3).says("key API_TOKEN of Secret unfiled is missing");
+    let without = sandbox.remit("resume without").exits(3);
+    without.says("key API_TOKEN of Secret unfiled is missing").says("set the variable API_TOKEN");
 }
 
 #[test]

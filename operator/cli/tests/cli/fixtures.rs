@@ -6,7 +6,7 @@ use remit_api::Phase;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, resource};
 
 /// A machine with a copy of this fixture, under the same name.
 fn holding(name: &str) -> Sandbox {
@@ -40,6 +40,14 @@ fn a_finished_local_run_is_read_verified_and_reused() {
 
     let again = sandbox.remit("retry finished --local -o json").exits(3).status();
     assert!(again.node("write").checkpoint.as_ref().unwrap().reused, "{again:?}");
+}
+
+#[test]
+fn the_local_settings_still_bound_a_workflow() {
+    let sandbox = with_state();
+    let spec = "envelope: {maxCostUsd: '21'}\nnodes: [{name: gate, approval: {}}]";
+    sandbox.write("flow.yaml", resource("Workflow", "dear", spec));
+    sandbox.remit("lint flow.yaml").exits(2).says("maxCostUsd").says("20");
 }
 
 #[test]

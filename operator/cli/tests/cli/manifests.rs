@@ -276,10 +276,10 @@ fn bad_arguments_name_their_cause() {
 fn the_config_file_bounds_runs_and_a_newer_home_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("triage.yaml", example("triage.yaml"));
-    sandbox.write("state/config.yaml", "limits: {ceilings: {maxNodeExecutions: 10}}");
+    sandbox.write("state/config.yaml", "envelope: {ceilings: {maxNodeExecutions: 10}}");
     sandbox.remit("lint triage.yaml").exits(2).says("maxNodeExecutions");
-    sandbox.write("state/config.yaml", "limit: {}");
-    sandbox.remit("lint triage.yaml").exits(2).says("config.yaml:1").says("did you mean `limits`?");
+    sandbox.write("state/config.yaml", "envelop: {}");
+    sandbox.remit("lint triage.yaml").exits(2).says("config.yaml:1").says("did you mean `envelope`?");
     sandbox.write("state/version", "2\n");
     sandbox.remit("get --local").exits(2).says("has format 2");
 }

@@ -70,7 +70,7 @@ fn every_other_yaml_example_is_part_of_a_manifest_or_of_some_settings() {
     for page in Page::all().unwrap() {
         for block in page.blocks("yaml").into_iter().filter(|block| !block.starts_with("apiVersion:")) {
             count += 1;
-            if block.starts_with("limits:") {
+            if block.starts_with("envelope:") && page.path.ends_with("cli.md") {
                 sandbox.write("state/config.yaml", block);
                 sandbox.remit("lint flow.yaml").exits(0);
                 continue;

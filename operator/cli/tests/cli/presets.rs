@@ -88,6 +88,8 @@ fn roles_that_review_or_fix_end_in_the_catalogs_verdicts() {
 fn a_preset_runs_with_no_checkout_unless_a_folder_has_its_path() {
     let sandbox = with_repository("Branch", "{name: mine, READ(true)}");
     sandbox.remit(r#"run presets/repo-review --input {"repository":"app"}"#).exits(0).says("README");
+    sandbox.remit("lint presets/change").exits(0).says("Valid");
+    sandbox.remit("graph presets/change").exits(0).says("review");
     sandbox.remit("run presets/review").exits(2).says("there is no preset \"review\"").says("repo-review");
 
     sandbox.write("presets/repo-review/flow.yaml", sandbox.read("flow.yaml"));

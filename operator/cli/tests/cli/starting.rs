@@ -5,7 +5,7 @@ use std::{error::Error, fs, path::PathBuf};
 use jsonschema::{Retrieve, Uri, Validator};
 use serde_json::{Value, json};
 
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Outcome, Running, Sandbox};
 
 #[test]
 fn what_init_writes_passes_lint_and_its_tests_and_runs() {
@@ -28,6 +28,8 @@ fn the_doctor_does_without_a_cluster_and_names_what_is_broken() {
     sandbox.remit("doctor").exits(0).says("✓ git: git version").says("! cluster: no cluster is configured");
     sandbox.remit("doctor --local").exits(0).says("✓ state").omits("cluster");
     assert!(!sandbox.path("state").exists());
+    let bare = Running::spawn(sandbox.command("doctor --local").env("PATH", sandbox.path("bin"))).finish();
+    bare.exits(0).says("! agents: none of claude, codex");
     sandbox.remit("doctor --kubeconfig absent").exits(1).says("✗ cluster").says("absent");
 
     sandbox.write("state/config.yaml", "price: {}");

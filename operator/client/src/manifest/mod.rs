@@ -64,8 +64,23 @@ impl Manifests {
         problems.or(manifests)
     }
 
-    /// Adds the definitions of a built-in preset.
-    pub fn add_preset(&mut self, preset: &Preset) -> Result<(), Problems> {
+    /// As [`Self::load`], with `presets/NAME` for a built-in preset unless that path exists.
+    pub fn load_with_presets(paths: &[PathBuf]) -> Result<Self, Problems> {
+        let (mut files, mut presets) = (Vec::new(), Vec::new());
+        for path in paths {
+            match path.strip_prefix("presets") {
+                Ok(name) if !path.exists() => presets.push(name.to_string_lossy()),
+                _ => files.push(path.clone()),
+            }
+        }
+        let mut manifests = Self::load(&files)?;
+        for name in presets {
+            manifests.add_preset(Preset::named(&name).map_err(|error| Problem::new(error.to_string()))?)?;
+        }
+        Ok(manifests)
+    }
+
+    fn add_preset(&mut self, preset: &Preset) -> Result<(), Problems> {
         for text in preset.files {
             let source = Source::new(None, format!("the preset {}", preset.name), (*text).to_owned());
             for document in Document::parse_all(&source.into())? {
