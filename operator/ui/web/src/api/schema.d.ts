@@ -1888,7 +1888,7 @@ export interface components {
             candidate?: string | null;
             /** @description What decided. */
             basis: components["schemas"]["RouteBasis"];
-            /** @description The same, in words. */
+            /** @description The `basis`, in words. */
             message: string;
             /** @description The pool's fallback. */
             fallback: string;
@@ -1940,7 +1940,7 @@ export interface components {
         Waiting: {
             /** @description What it waits for. */
             reason: components["schemas"]["WaitReason"];
-            /** @description The same, in words. */
+            /** @description The `reason`, in words. */
             message: string;
             /**
              * Format: date-time
@@ -2348,7 +2348,7 @@ export interface components {
             phase?: components["schemas"]["Phase"];
             /** @description Why it failed or does not move. */
             reason?: components["schemas"]["RunReason"] | null;
-            /** @description The same, in words. */
+            /** @description The `reason`, in words. */
             message?: string | null;
             /** @description Finished top-level nodes, out of all. */
             progress?: string | null;
