@@ -13,6 +13,12 @@ const TICKS_A_SECOND: f64 = 100.0;
 
 pub struct Process(PathBuf);
 
+struct Stat {
+    id: u32,
+    parent: u32,
+    ticks: f64,
+}
+
 impl Process {
     pub fn with_id(id: u32) -> Self {
         Self(format!("/proc/{id}").into())
@@ -33,16 +39,31 @@ impl Process {
     }
 
     fn find(file: &str, fits: impl Fn(&str) -> bool) -> Option<Self> {
-        let mut all = fs::read_dir("/proc").ok()?.flatten().map(|entry| Self(entry.path()));
-        all.find(|process| process.read(file).is_ok_and(|text| fits(&text)))
+        Self::all().find(|process| process.read(file).is_ok_and(|text| fits(&text)))
     }
 
-    /// In user and kernel mode, with the children that it has waited for.
+    fn all() -> impl Iterator<Item = Self> {
+        fs::read_dir("/proc").into_iter().flatten().flatten().map(|entry| Self(entry.path()))
+    }
+
+    /// In user and kernel mode, with its children's. The kernel adds only those that have ended, which a Runner's idle
+    /// shims have not.
     pub fn cpu_seconds(&self) -> Result<f64> {
+        let own = self.stat()?;
+        let children = Self::all().filter_map(|process| process.stat().ok()).filter(|stat| stat.parent == own.id);
+        Ok((own.ticks + children.map(|stat| stat.ticks).sum::<f64>()) / TICKS_A_SECOND)
+    }
+
+    fn stat(&self) -> Result<Stat> {
         let stat = self.read("stat")?;
-        let (_, after_name) = stat.rsplit_once(") ").context("stat has no name")?;
-        let ticks = after_name.split(' ').skip(11).take(4).map(str::parse::<f64>);
-        Ok(ticks.sum::<Result<f64, _>>()? / TICKS_A_SECOND)
+        let (id, rest) = stat.split_once(" (").context("stat has no name")?;
+        let (_, after_name) = rest.rsplit_once(") ").context("stat has no name")?;
+        let fields = after_name.split(' ');
+        Ok(Stat {
+            id: id.parse()?,
+            parent: fields.clone().nth(1).context("stat has no parent")?.parse()?,
+            ticks: fields.skip(11).take(4).map(str::parse::<f64>).sum::<Result<_, _>>()?,
+        })
     }
 
     pub fn resident_mib(&self) -> Result<f64> {
